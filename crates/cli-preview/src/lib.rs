@@ -1,0 +1,1 @@
+//! `context-preview` and `skill-toggle`.

@@ -1,0 +1,52 @@
+//! What every binary does around its work: arguments, output, warnings and the exit code.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::Context;
+use crate::terminal::{self, BAD, WARNING};
+
+/// Parses the arguments and runs a command. An error is one line on stderr; a closed pipe is no error.
+pub fn run<Arguments: clap::Parser>(command: impl FnOnce(Arguments, &Context) -> Result<ExitCode>) -> ExitCode {
+    let arguments = Arguments::parse();
+    match Context::from_process().and_then(|context| command(arguments, &context)) {
+        Ok(code) => code,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            report(BAD, "error", format_args!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Writes to stdout, dropping styles where they are not wanted.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    stdout.write_all(text.as_bytes())?;
+    Ok(stdout.flush()?)
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    let mut bytes = serde_json::to_vec_pretty(value)?;
+    bytes.push(b'\n');
+    Ok(io::stdout().write_all(&bytes)?)
+}
+
+/// Says something on stderr without failing. From a hook, the shim shows it to the user once.
+pub fn warn(message: impl Display) {
+    report(WARNING, "warning", message);
+}
+
+fn report(style: anstyle::Style, label: &str, message: impl Display) {
+    let lines: Vec<_> = message.to_string().lines().map(|line| terminal::printable(line).into_owned()).collect();
+    // With stderr gone there is nowhere left to complain.
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n"));
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|io| io.kind() == ErrorKind::BrokenPipe)
+}

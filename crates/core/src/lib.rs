@@ -1,0 +1,13 @@
+//! What the ctxbelt tools share. Only this crate knows how OpenCode's two generations differ.
+
+pub mod cli;
+pub mod context;
+pub mod files;
+pub mod generation;
+pub mod jsonc;
+pub mod spelling;
+pub mod store;
+pub mod terminal;
+
+pub use context::Context;
+pub use generation::Generation;

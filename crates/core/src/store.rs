@@ -1,0 +1,216 @@
+//! The one way state is kept: lock a sidecar, read, change, write a sibling, sync, rename.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{files, jsonc};
+
+const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+
+/// The content of a store: a JSON object. Give it a `#[serde(flatten)] Unknown` to keep others' fields.
+pub trait Document: Serialize + DeserializeOwned + Default {
+    /// Written as `formatVersion`. A file without one is read as ours; one with a higher is left alone.
+    const VERSION: u32;
+}
+
+/// Fields that this version does not know.
+pub type Unknown = serde_json::Map<String, serde_json::Value>;
+
+pub struct Store<T> {
+    path: PathBuf,
+    document: PhantomData<T>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Versioned<T> {
+    #[serde(default)]
+    format_version: u32,
+    #[serde(flatten)]
+    document: T,
+}
+
+enum Found<T> {
+    Sound(T),
+    Damaged(anyhow::Error),
+}
+
+impl<T: Document> Store<T> {
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), document: PhantomData }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The document, empty if there is no file. Takes no lock, since a writer only ever renames.
+    pub fn read(&self) -> Result<T> {
+        match self.load()? {
+            Found::Sound(document) => Ok(document),
+            Found::Damaged(_) => self.locked(|| self.load_or_set_aside()),
+        }
+    }
+
+    /// Runs `change` under the lock, and writes the document if it changed.
+    pub fn update<R>(&self, change: impl FnOnce(&mut T) -> R) -> Result<R> {
+        self.locked(|| {
+            let mut document = self.load_or_set_aside()?;
+            let before = encode(&document)?;
+            let outcome = change(&mut document);
+            let after = encode(&document)?;
+            if after != before {
+                files::replace_private(&self.path, &after)?;
+            }
+            Ok(outcome)
+        })
+    }
+
+    fn load(&self) -> Result<Found<T>> {
+        let Some(text) = files::read_text(&self.path)? else { return Ok(Found::Sound(T::default())) };
+        let parsed = jsonc::parse::<Versioned<T>>(&text, &self.path);
+        let version = match &parsed {
+            Ok(versioned) => versioned.format_version,
+            // A newer format need not fit ours, and must not be taken for damage.
+            Err(_) => jsonc::parse::<Versioned<Unknown>>(&text, &self.path).map_or(0, |any| any.format_version),
+        };
+        ensure!(
+            version <= T::VERSION,
+            "{} has format version {version}, and this ctxbelt reads up to {}; upgrade ctxbelt",
+            self.path.display(),
+            T::VERSION
+        );
+        Ok(parsed.map_or_else(Found::Damaged, |versioned| Found::Sound(versioned.document)))
+    }
+
+    fn load_or_set_aside(&self) -> Result<T> {
+        let cause = match self.load()? {
+            Found::Sound(document) => return Ok(document),
+            Found::Damaged(cause) => cause,
+        };
+        let aside = self.sibling(&format!("damaged-{}", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ")));
+        fs::rename(&self.path, &aside).with_context(|| format!("{cause}; and it cannot be set aside"))?;
+        crate::cli::warn(format_args!("{cause}; the file is kept as {}, and a new one begun", aside.display()));
+        Ok(T::default())
+    }
+
+    fn locked<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        let path = self.sibling("lock");
+        let failed = || format!("cannot lock {}", path.display());
+        let mut lock = fd_lock::RwLock::new(open_sidecar(&path).with_context(failed)?);
+        let started = Instant::now();
+        loop {
+            // The system releases the lock when its holder dies, so none is ever stale.
+            match lock.try_write() {
+                Ok(_held) => return work(),
+                Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error).with_context(failed),
+                Err(_) if started.elapsed() > LOCK_PATIENCE => {
+                    bail!("{}: another process has held it for {LOCK_PATIENCE:?}", failed())
+                }
+                Err(_) => std::thread::sleep(Duration::from_millis(1)),
+            }
+        }
+    }
+
+    fn sibling(&self, suffix: &str) -> PathBuf {
+        self.path.with_added_extension(suffix)
+    }
+}
+
+fn encode<T: Document>(document: &T) -> Result<Vec<u8>> {
+    let mut bytes = serde_json::to_vec(&Versioned { format_version: T::VERSION, document })?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}
+
+fn open_sidecar(path: &Path) -> std::io::Result<File> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).append(true).open(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Default, Serialize, Deserialize)]
+    #[serde(default)]
+    struct Tally {
+        count: u32,
+        #[serde(flatten)]
+        unknown: Unknown,
+    }
+
+    impl Document for Tally {
+        const VERSION: u32 = 1;
+    }
+
+    fn store_holding(content: &str) -> (tempfile::TempDir, Store<Tally>) {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::at(folder.path().join("tally.json"));
+        fs::write(store.path(), content).unwrap();
+        (folder, store)
+    }
+
+    #[test]
+    fn keeps_unknown_fields_of_a_file_as_an_editor_saves_it() {
+        let (_folder, store) = store_holding("\u{feff}{\r\n \"count\": 1, // one\r\n \"theirs\": [1.5],\r\n}");
+        store.update(|tally| tally.count += 1).unwrap();
+        assert_eq!(fs::read_to_string(store.path()).unwrap(), "{\"formatVersion\":1,\"count\":2,\"theirs\":[1.5]}\n");
+    }
+
+    #[test]
+    fn does_not_write_when_nothing_changed() {
+        let (_folder, store) = store_holding("{ \"count\": 1 }");
+        store.update(|_| ()).unwrap();
+        assert_eq!(fs::read_to_string(store.path()).unwrap(), "{ \"count\": 1 }");
+    }
+
+    #[test]
+    fn sets_a_damaged_file_aside_whole() {
+        let (folder, store) = store_holding("{\"count\": 7");
+        store.update(|tally| tally.count += 1).unwrap();
+        assert_eq!(store.read().unwrap().count, 1);
+        let mut paths = fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path());
+        let aside = paths.find(|path| path.to_string_lossy().contains("tally.json.damaged-")).unwrap();
+        assert_eq!(fs::read_to_string(aside).unwrap(), "{\"count\": 7");
+    }
+
+    #[test]
+    fn leaves_a_newer_format_alone() {
+        let content = "{\"formatVersion\":2,\"count\":\"many\"}";
+        let (_folder, store) = store_holding(content);
+        let error = store.update(|tally| tally.count += 1).unwrap_err();
+        assert!(error.to_string().contains("format version 2"), "{error}");
+        assert_eq!(fs::read_to_string(store.path()).unwrap(), content);
+    }
+
+    #[test]
+    fn concurrent_writers_lose_nothing() {
+        let (_folder, store) = store_holding("{}");
+        std::thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| (0..5).for_each(|_| store.update(|tally| tally.count += 1).unwrap()));
+            }
+        });
+        assert_eq!(store.read().unwrap().count, 40);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn files_are_private() {
+        use std::os::unix::fs::PermissionsExt;
+        let (_folder, store) = store_holding("{}");
+        store.update(|tally| tally.count = 1).unwrap();
+        assert_eq!(fs::metadata(store.path()).unwrap().permissions().mode() & 0o777, 0o600);
+    }
+}

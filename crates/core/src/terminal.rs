@@ -1,0 +1,95 @@
+//! Text for a terminal: styles, widths, numbers, and other people's strings made harmless.
+
+use std::borrow::Cow;
+
+use anstyle::{AnsiColor, Style};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::Context;
+
+pub const HEADING: Style = Style::new().bold();
+pub const MUTED: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARNING: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+
+/// The columns that output should fit, or `None` when it goes to a file or a pipe.
+pub fn columns(context: &Context) -> Option<usize> {
+    let asked = context.variable("COLUMNS").and_then(|columns| columns.parse().ok());
+    asked.or_else(|| terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into()))
+}
+
+/// The text on one line, with nothing in it that a terminal would obey.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_active = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_active) {
+        return Cow::Borrowed(text);
+    }
+    let harmless = |c: char| if c.is_whitespace() { ' ' } else { char::REPLACEMENT_CHARACTER };
+    text.chars().map(|c| if is_active(c) { harmless(c) } else { c }).collect()
+}
+
+pub fn width(text: &str) -> usize {
+    text.width()
+}
+
+/// Printable text of at most `columns`, cut at the end.
+pub fn fit(text: &str, columns: usize) -> String {
+    let text = printable(text);
+    if text.width() <= columns {
+        return text.into_owned();
+    }
+    let mut used = 1;
+    let kept = text.chars().take_while(|c| {
+        used += c.width().unwrap_or(0);
+        used <= columns
+    });
+    kept.chain((columns > 0).then_some('…')).collect()
+}
+
+/// Printable text of exactly `columns`.
+pub fn pad(text: &str, columns: usize) -> String {
+    let fitted = fit(text, columns);
+    let gap = columns.saturating_sub(fitted.width());
+    fitted + &" ".repeat(gap)
+}
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(number: impl TryInto<u64>) -> String {
+    let digits = number.try_into().unwrap_or(0).to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 skill`, `1,200 skills`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_line_breaks_do_not_reach_the_terminal() {
+        assert_eq!(printable("a\x1b[2J\nb\u{9b}\u{202e}"), "a\u{fffd}[2J b\u{fffd}\u{fffd}");
+    }
+
+    #[test]
+    fn wide_characters_fit_their_columns() {
+        assert_eq!(fit("日本語の名前", 6), "日本…");
+        assert_eq!(pad("日本語の名前", 6), "日本… ");
+        assert_eq!(fit("abc", 3), "abc");
+    }
+
+    #[test]
+    fn groups_digits() {
+        assert_eq!([grouped(0), grouped(999), grouped(1000), grouped(1234567)], ["0", "999", "1,000", "1,234,567"]);
+    }
+}

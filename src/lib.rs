@@ -1,0 +1,1 @@
+//! The `ctxbelt` command: setup, doctor and uninstall.

@@ -1,0 +1,1 @@
+//! The one integration target: the binaries in a sandbox and, with `real-hosts`, inside OpenCode.
