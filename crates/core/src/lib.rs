@@ -8,6 +8,7 @@ pub mod jsonc;
 pub mod spelling;
 pub mod store;
 pub mod terminal;
+pub mod tokens;
 
 pub use context::Context;
 pub use generation::Generation;

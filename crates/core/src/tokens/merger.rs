@@ -1,0 +1,102 @@
+//! Byte-pair merging, for a piece that is not itself a token.
+//!
+//! Starting from single bytes, the two neighbours that make the lowest-ranked token are joined, leftmost first, until
+//! no two make a token.
+
+use super::vocabulary::Vocabulary;
+
+/// A longer piece is merged this many bytes at a time, which keeps the work in cache and the time linear.
+const STRIDE: usize = 1024;
+const NO_MERGE: u64 = u64::MAX;
+
+/// Keeps its buffers from one piece to the next.
+pub struct Merger<'a> {
+    vocabulary: &'a Vocabulary,
+    /// The length of each token found so far in the piece.
+    tokens: Vec<u8>,
+    /// The length of each part of the window, at both its first and its last byte.
+    lengths: Vec<u8>,
+    /// A tournament tree, with its root at 1, over the merge that starts at each byte: its rank, then its position.
+    merges: Vec<u64>,
+}
+
+impl<'a> Merger<'a> {
+    pub fn new(vocabulary: &'a Vocabulary) -> Self {
+        Self { vocabulary, tokens: Vec::new(), lengths: Vec::new(), merges: Vec::new() }
+    }
+
+    /// The number of tokens in `bytes[..length]`.
+    ///
+    /// A row of tokens is what merging gives exactly when each two neighbours, merged on their own, come out as those
+    /// two. So windows can be joined wherever they agree on a token: each starts a few tokens back, and further back if
+    /// it does not begin with the token that was there.
+    pub fn count(&mut self, bytes: &[u8], length: usize) -> usize {
+        self.tokens.clear();
+        let (mut done, mut overlap) = (0, 2);
+        while done < length {
+            let kept = self.tokens.len().saturating_sub(overlap);
+            let start = done - self.tokens[kept..].iter().map(|&token| usize::from(token)).sum::<usize>();
+            let end = length.min(done + STRIDE);
+            self.merge(&bytes[start..], end - start);
+            if kept > 0 && self.lengths[0] != self.tokens[kept] {
+                overlap *= 2;
+                continue;
+            }
+            self.tokens.truncate(kept);
+            let mut position = 0;
+            while let Some(&token) = self.lengths.get(position) {
+                self.tokens.push(token);
+                position += usize::from(token);
+            }
+            (done, overlap) = (end, 2);
+        }
+        self.tokens.len()
+    }
+
+    /// Merges the window `bytes[..length]`, leaving its tokens in `self.lengths`.
+    fn merge(&mut self, bytes: &[u8], length: usize) {
+        let Self { vocabulary, lengths, merges, .. } = self;
+        let candidate = |start: usize, end: usize| {
+            vocabulary.rank(&bytes[start..], end - start).map_or(NO_MERGE, |rank| u64::from(rank) << 40 | start as u64)
+        };
+        lengths.clear();
+        lengths.resize(length, 1);
+        merges.clear();
+        merges.resize(2 * length, NO_MERGE);
+        for start in 0..length - 1 {
+            merges[length + start] = candidate(start, start + 2);
+        }
+        for node in (1..length).rev() {
+            merges[node] = merges[2 * node].min(merges[2 * node + 1]);
+        }
+
+        while merges[1] != NO_MERGE {
+            let start = (merges[1] & ((1 << 40) - 1)) as usize;
+            let middle = start + usize::from(lengths[start]);
+            let end = middle + usize::from(lengths[middle]);
+            lengths[start] = (end - start) as u8;
+            lengths[end - 1] = (end - start) as u8;
+            replace(merges, middle, NO_MERGE);
+            replace(
+                merges,
+                start,
+                lengths.get(end).map_or(NO_MERGE, |&next| candidate(start, end + usize::from(next))),
+            );
+            if start > 0 {
+                let previous = start - usize::from(lengths[start - 1]);
+                replace(merges, previous, candidate(previous, end));
+            }
+        }
+    }
+}
+
+/// Sets the merge that starts at `position`, and replays its way to the root.
+fn replace(merges: &mut [u64], position: usize, mut merge: u64) {
+    let mut node = merges.len() / 2 + position;
+    while node > 1 {
+        merges[node] = merge;
+        merge = merge.min(merges[node ^ 1]);
+        node /= 2;
+    }
+    merges[1] = merge;
+}
