@@ -1,0 +1,46 @@
+//! Each hook's payload as one typed model for both generations, and edits to it as patches.
+
+mod request;
+mod skill_use;
+mod text;
+
+pub use request::{Request, RequestKind};
+use serde::{Deserialize, Serialize};
+pub use skill_use::{Route, SkillUse};
+pub use text::{Change, Text};
+
+/// The payload of `mcp`.
+#[derive(Debug, Deserialize)]
+pub struct McpStatus {
+    pub servers: Vec<ServerStatus>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ServerStatus {
+    pub name: String,
+    pub status: String,
+}
+
+/// The payload of `ready`: the terminal's size.
+#[derive(Debug, Deserialize)]
+#[serde(default)]
+pub struct Ready {
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl Default for Ready {
+    fn default() -> Self {
+        Self { columns: 80, rows: 24 }
+    }
+}
+
+/// The payload of `slash`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Slash {
+    pub command: String,
+    pub arguments: String,
+    /// The value chosen from a list that this command opened.
+    pub picked: Option<String>,
+}

@@ -1,0 +1,136 @@
+//! The payload of `request`: what is about to be sent to the model.
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::Text;
+use crate::protocol::{Call, Hook, Subscription};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RequestKind {
+    #[default]
+    Chat,
+    Title,
+    Compaction,
+    #[serde(other)]
+    Aside,
+}
+
+/// OpenCode 1 builds a request in stages, so one call may hold only some of these texts.
+#[derive(Debug)]
+pub struct Request {
+    pub kind: RequestKind,
+    pub agent: String,
+    pub model: String,
+    pub subagent: bool,
+    /// The system prompt dates from earlier in the session, and may no longer match what is on disk.
+    pub frozen: bool,
+    pub system: Vec<Text>,
+    /// The same text again, in pieces, which some of OpenCode 2's providers send instead.
+    pub system_copies: Vec<Text>,
+    /// OpenCode 2's notices that the system prompt has changed.
+    pub updates: Vec<Text>,
+    pub tool_descriptions: Vec<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Payload {
+    kind: RequestKind,
+    agent: String,
+    model: String,
+    subagent: bool,
+    frozen: bool,
+    system: Vec<Value>,
+    updates: Vec<Value>,
+    tools: Map<String, Value>,
+}
+
+impl Request {
+    /// Asks for the system text of every request but the title's, and for tool descriptions that mention `word`.
+    pub fn instructions_subscription(word: &str) -> Subscription {
+        Subscription::on(Hook::Request)
+            .fields(&["system", "updates", "tools"])
+            .when(json!({"/kind": ["chat", "compaction", "aside"], "/system": {"exists": true}}))
+            .when(json!({"/tools": {"contains": word}}))
+    }
+
+    pub fn decode(call: &Call) -> Result<Self> {
+        let Payload { kind, agent, model, subagent, frozen, system, updates, tools } = call.payload()?;
+        let mut request = Self {
+            kind,
+            agent,
+            model,
+            subagent,
+            frozen,
+            system: vec![],
+            system_copies: vec![],
+            updates: vec![],
+            tool_descriptions: vec![],
+        };
+        for (index, mut part) in system.into_iter().enumerate() {
+            let base = format!("/system/{index}");
+            // A string on OpenCode 1, a text part on OpenCode 2.
+            let field = if part.is_string() { "" } else { "/text" };
+            request.system.extend(take_text(&mut part, &base, field));
+            request.system_copies.extend(take_texts(&mut part, &base, "/metadata/experimental/instructions"));
+        }
+        for (index, mut update) in updates.into_iter().enumerate() {
+            request.updates.extend(take_texts(&mut update, &format!("/updates/{index}"), "/content"));
+        }
+        for (name, mut tool) in tools {
+            let base = format!("/tools/{}", name.replace('~', "~0").replace('/', "~1"));
+            request.tool_descriptions.extend(take_text(&mut tool, &base, "/description"));
+        }
+        Ok(request)
+    }
+
+    /// Every text that instructs the model, as opposed to the conversation.
+    pub fn instructions(&self) -> impl Iterator<Item = &Text> {
+        [&self.system, &self.system_copies, &self.updates, &self.tool_descriptions].into_iter().flatten()
+    }
+}
+
+/// The string at `field` of a value that stands at `base`. Anything else there is left alone.
+fn take_text(value: &mut Value, base: &str, field: &str) -> Option<Text> {
+    match value.pointer_mut(field)? {
+        Value::String(content) => Some(Text { pointer: format!("{base}{field}"), content: std::mem::take(content) }),
+        _ => None,
+    }
+}
+
+/// The `text` of each item of the array at `field`.
+fn take_texts(value: &mut Value, base: &str, field: &str) -> Vec<Text> {
+    let items = value.pointer_mut(field).and_then(Value::as_array_mut).into_iter().flatten();
+    items.enumerate().filter_map(|(index, item)| take_text(item, &format!("{base}{field}/{index}"), "/text")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn texts(payload: Value) -> Vec<(String, String)> {
+        let input = json!({"hook": "request", "payload": payload}).to_string();
+        let request = Request::decode(&Call::parse(&input).unwrap()).unwrap();
+        request.instructions().map(|text| (text.pointer.clone(), text.content.clone())).collect()
+    }
+
+    #[test]
+    fn finds_the_text_in_both_generations_shapes() {
+        let found = texts(json!({
+            "system": ["one", {"type": "text", "text": "two", "metadata": {"experimental": {"instructions": [{"text": "copy"}]}}}, 7],
+            "updates": [{"role": "system", "content": [{"type": "media"}, {"type": "text", "text": "news"}]}],
+            "tools": {"a/b": {"description": "does"}, "odd": null},
+        }));
+        let expected = [
+            ("/system/0", "one"),
+            ("/system/1/text", "two"),
+            ("/system/1/metadata/experimental/instructions/0/text", "copy"),
+            ("/updates/0/content/1/text", "news"),
+            ("/tools/a~1b/description", "does"),
+        ];
+        assert_eq!(found, expected.map(|(pointer, content)| (pointer.to_owned(), content.to_owned())));
+    }
+}

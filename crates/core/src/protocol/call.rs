@@ -1,0 +1,68 @@
+//! What the shim sends to a tool.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::Generation;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Hook {
+    Prompt,
+    Command,
+    Request,
+    #[serde(rename = "tool.before")]
+    ToolBefore,
+    #[serde(rename = "tool.after")]
+    ToolAfter,
+    Event,
+    Mcp,
+    Ready,
+    Slash,
+    Panel,
+    /// `ping`, or a hook of a later shim. The answer is an empty reply.
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Call<'a> {
+    protocol: Option<u32>,
+    pub hook: Hook,
+    host: Option<Generation>,
+    pub directory: Option<PathBuf>,
+    pub session: Option<String>,
+    /// Whether a terminal UI is attached.
+    #[serde(default)]
+    pub tui: bool,
+    /// When the host loaded the shim, in milliseconds since 1970.
+    #[serde(default)]
+    pub started_at: i64,
+    #[serde(borrow)]
+    payload: Option<&'a RawValue>,
+}
+
+impl<'a> Call<'a> {
+    pub fn parse(input: &'a str) -> Result<Self> {
+        let call: Self = serde_json::from_str(input).context("stdin is not a hook call")?;
+        let protocol = call.protocol.unwrap_or(super::VERSION);
+        ensure!(
+            protocol == super::VERSION,
+            "the shim speaks protocol {protocol} and this tool {}; run `ctxbelt setup` and restart OpenCode",
+            super::VERSION
+        );
+        Ok(call)
+    }
+
+    pub fn host(&self) -> Result<Generation> {
+        self.host.context(r#"the call does not say which "host" it is from"#)
+    }
+
+    pub fn payload<T: Deserialize<'a>>(&self) -> Result<T> {
+        serde_json::from_str(self.payload.map_or("{}", RawValue::get)).context("the payload has an unexpected shape")
+    }
+}

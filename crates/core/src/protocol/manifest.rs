@@ -1,0 +1,91 @@
+//! What a tool asks of the shim.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Hook;
+
+#[derive(Debug, Serialize)]
+pub struct Manifest {
+    protocol: u32,
+    name: &'static str,
+    version: &'static str,
+    /// Tools are called lowest first; a user's own default to 50.
+    order: u32,
+    pub hooks: Vec<Subscription>,
+    pub commands: Vec<Command>,
+    pub panels: Vec<Panel>,
+}
+
+impl Manifest {
+    pub fn new(name: &'static str, order: u32) -> Self {
+        let version = env!("CARGO_PKG_VERSION");
+        Self { protocol: super::VERSION, name, version, order, hooks: vec![], commands: vec![], panels: vec![] }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Subscription {
+    on: Hook,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fields: Option<&'static [&'static str]>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    when: Vec<Value>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    observe: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    reuse: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    once: bool,
+}
+
+impl Subscription {
+    pub fn on(hook: Hook) -> Self {
+        Self { on: hook, fields: None, when: vec![], observe: false, reuse: false, once: false }
+    }
+
+    /// Of the payload's objects and arrays, only these are sent.
+    pub fn fields(self, fields: &'static [&'static str]) -> Self {
+        Self { fields: Some(fields), ..self }
+    }
+
+    /// Adds a condition; the tool is called if any one holds.
+    pub fn when(mut self, condition: Value) -> Self {
+        self.when.push(condition);
+        self
+    }
+
+    /// Called beside the request, which does not wait for it.
+    pub fn observing(self) -> Self {
+        Self { observe: true, ..self }
+    }
+
+    /// Not called again while a session's input stays the same.
+    pub fn reusing(self) -> Self {
+        Self { reuse: true, ..self }
+    }
+
+    /// Called at most once per start of the host.
+    pub fn once(self) -> Self {
+        Self { once: true, ..self }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Command {
+    pub name: &'static str,
+    pub description: &'static str,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Panel {
+    pub id: &'static str,
+    pub place: Place,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Place {
+    Home,
+    Sidebar,
+}

@@ -1,0 +1,130 @@
+//! What a tool answers: patches to the payload, effects, a refusal, or a panel's rows.
+
+use serde::Serialize;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Reply {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub patches: Vec<Patch>,
+    /// The shim applies the patches again, where they still fit, should a later call fail.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub standing: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<Effect>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refuse: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rows: Vec<Row>,
+}
+
+impl Reply {
+    pub fn refusing(reason: impl Into<String>) -> Self {
+        Self { refuse: Some(reason.into()), ..Self::default() }
+    }
+
+    pub fn with_effects(effects: impl Into<Vec<Effect>>) -> Self {
+        Self { effects: effects.into(), ..Self::default() }
+    }
+
+    pub fn with_rows(rows: Vec<Row>) -> Self {
+        Self { rows, ..Self::default() }
+    }
+}
+
+/// `path` is a JSON Pointer into the payload.
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(tag = "op", rename_all = "lowercase")]
+pub enum Patch {
+    Remove { path: String },
+    Replace { path: String, edits: Vec<Edit> },
+}
+
+/// Replaces `find`, looking on from the previous edit and passing over `skip` matches.
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Edit {
+    pub find: String,
+    pub with: String,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub skip: usize,
+}
+
+fn is_zero(number: &usize) -> bool {
+    *number == 0
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Effect {
+    Toast {
+        title: String,
+        message: String,
+        variant: Variant,
+        duration_ms: u32,
+    },
+    /// A prompt sent before the user has pressed a key waits until this is confirmed.
+    Hold {
+        title: String,
+        message: String,
+    },
+    /// A searchable list. Each choice comes back as a `slash` call, whose own `Pick` replaces the list.
+    Pick {
+        title: String,
+        choices: Vec<Choice>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        on_close: Vec<Effect>,
+    },
+    /// The tool's panels are asked for their rows again.
+    Refresh,
+    NewSession,
+}
+
+impl Effect {
+    /// A toast that stays long enough to be read.
+    pub fn toast(variant: Variant, title: impl Into<String>, message: impl Into<String>) -> Self {
+        let message = message.into();
+        let duration_ms = 5000 + 500 * message.lines().count().min(14) as u32;
+        Self::Toast { title: title.into(), message, variant, duration_ms }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Variant {
+    Info,
+    Success,
+    Warning,
+    Error,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Choice {
+    pub value: String,
+    pub title: String,
+    pub footer: String,
+}
+
+pub type Row = Vec<Span>;
+
+#[derive(Debug, Serialize)]
+pub struct Span {
+    pub text: String,
+    pub tone: Tone,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub bold: bool,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tone {
+    Text,
+    Muted,
+    Success,
+    Warning,
+    Error,
+}
+
+impl Tone {
+    pub fn span(self, text: impl Into<String>) -> Span {
+        Span { text: text.into(), tone: self, bold: false }
+    }
+}

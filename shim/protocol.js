@@ -1,0 +1,62 @@
+// The shapes that pass between the shim and the tools. docs/protocol.md describes them.
+
+export const PROTOCOL = 1;
+
+/**
+ * @typedef {1 | 2} Host
+ * @typedef {Record<string, any>} Payload
+ * @typedef {Record<string, unknown>} Condition What the value at each JSON Pointer must be.
+ */
+
+/**
+ * @typedef {object} Subscription
+ * @property {string} on
+ * @property {string[]} [fields]
+ * @property {Condition[]} [when]
+ * @property {number} [deadlineMs]
+ * @property {boolean} [observe]
+ * @property {boolean} [reuse]
+ * @property {boolean} [once]
+ * @property {boolean} [failClosed]
+ */
+
+/**
+ * @typedef {object} Manifest
+ * @property {number} protocol
+ * @property {number} [order]
+ * @property {Subscription[]} [hooks]
+ * @property {{name: string, description?: string}[]} [commands]
+ * @property {{id: string, place: "home" | "sidebar"}[]} [panels]
+ */
+
+/** @typedef {{name: string, command: string[], manifest: Manifest}} Tool */
+
+/**
+ * @typedef {{find: string, with: string, skip?: number}} Edit
+ * @typedef {{path: string, if?: Condition} & (
+ *   {op: "set" | "append", value: unknown} | {op: "remove"} | {op: "replace", edits: Edit[]}
+ * )} Patch
+ */
+
+/**
+ * @typedef {"info" | "success" | "warning" | "error"} Variant
+ * @typedef {{type: "toast", message: string, title?: string, variant?: Variant, durationMs?: number}} Toast
+ * @typedef {{type: "hold", title: string, message: string}} Hold
+ * @typedef {{value: string, title: string, footer?: string}} Choice
+ * @typedef {{type: "pick", title: string, choices: Choice[], onClose?: Effect[]}} Pick
+ * @typedef {Toast | Hold | Pick | {type: "refresh"} | {type: "newSession"}} Effect
+ */
+
+/**
+ * @typedef {"text" | "muted" | "success" | "warning" | "error"} Tone
+ * @typedef {{text: string, tone?: Tone, bold?: boolean}} Span
+ */
+
+/**
+ * @typedef {object} Reply
+ * @property {Patch[]} [patches]
+ * @property {boolean} [standing]
+ * @property {Effect[]} [effects]
+ * @property {string} [refuse]
+ * @property {Span[][]} [rows]
+ */

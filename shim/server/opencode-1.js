@@ -1,0 +1,104 @@
+// OpenCode 1's server hooks, in the protocol's terms.
+
+import { isMainThread } from "node:worker_threads";
+import { asCommand, fromCommand } from "../link.js";
+import { remember } from "../tools/toolbox.js";
+import { Relay } from "./relay.js";
+
+/** @type {import("@opencode-ai/plugin").Plugin} */
+export async function server({ client, directory }) {
+  // Nothing may be awaited here: the client only answers once every plugin has started.
+  const relay = new Relay({
+    host: 1,
+    directory,
+    send: (message) => client.tui.publish({ body: asCommand("tui", message) }),
+    // In the default TUI the server is a worker thread, and would print over the screen.
+    say: (text) => isMainThread && console.error(`ctxbelt: ${text}`),
+    parentOf: async (id) => (await client.session.get({ path: { id } })).data?.parentID,
+    mcpStatus: async () => (await client.mcp.status({ throwOnError: true })).data,
+  });
+  const { toolbox, tuis } = relay;
+  tuis.send({ type: "rollCall" });
+
+  /** @type {Map<string, {agent: string, provider: string, model: string}>} Each session's current step. */
+  const steps = new Map();
+  let latestStep = "";
+
+  /** @param {string} session */
+  const about = (session) => {
+    const step = steps.get(session);
+    return { kind: step?.agent === "compaction" ? "compaction" : "chat", ...step };
+  };
+
+  return {
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      await relay.prompt(sessionID, { message, parts });
+      void relay.announceMcp();
+    },
+
+    "command.execute.before": async ({ sessionID, command, arguments: typed }, { parts }) => {
+      if (!(await toolbox.wanted("command"))) return;
+      /** @type {{name: string, source?: string}[]} */
+      const commands = (await client.command.list()).data ?? [];
+      const source = commands.find(({ name }) => name === command)?.source;
+      await relay.command(sessionID, { command, arguments: typed, source, parts });
+    },
+
+    // This hook names no session, but follows at once on the start of a step.
+    "tool.definition": async ({ toolID }, output) => {
+      if (!latestStep) return;
+      const tool = { description: output.description };
+      await relay.request(latestStep, `tool ${toolID}`, { ...about(latestStep), tools: { [toolID]: tool } });
+      output.description = tool.description;
+    },
+
+    "experimental.session.compacting": async ({ sessionID }) => {
+      remember(steps, sessionID, { provider: "", model: "", ...steps.get(sessionID), agent: "compaction" });
+    },
+
+    "experimental.chat.messages.transform": async (_, { messages }) => {
+      const session = messages[0]?.info.sessionID;
+      if (session) await relay.request(session, "messages", { ...about(session), messages });
+    },
+
+    "experimental.chat.system.transform": async ({ sessionID, model }, { system }) => {
+      if (!sessionID) return;
+      // The title is made beside the first step, under the same session. Only a step's prompt describes the machine.
+      const { kind, agent } = about(sessionID);
+      const isTitle = kind === "chat" && !system.some((text) => text.includes("<env>"));
+      const request = isTitle ? { kind: "title", agent: "title" } : { kind, agent };
+      await relay.request(sessionID, `${request.kind} system`, {
+        ...request,
+        provider: model.providerID,
+        model: model.id,
+        system,
+      });
+    },
+
+    "tool.execute.before": ({ sessionID, tool, callID }, { args }) =>
+      toolbox.fire({ hook: "tool.before", session: sessionID, payload: { tool, call: callID, input: args } }),
+
+    "tool.execute.after": ({ sessionID, tool, callID, args }, result) =>
+      toolbox.fire({ hook: "tool.after", session: sessionID, payload: { tool, call: callID, input: args, result } }),
+
+    event: async ({ event }) => {
+      if (event.type === "tui.command.execute") {
+        const message = fromCommand("server", event.properties.command);
+        if (message) tuis.receive(message);
+        if (message?.type === "here") void relay.announceMcp();
+        return;
+      }
+      if (event.type === "message.updated") {
+        const { info } = event.properties;
+        if (info.role === "assistant" && !info.time.completed && !info.finish) {
+          latestStep = info.sessionID;
+          remember(steps, latestStep, { agent: info.mode, provider: info.providerID, model: info.modelID });
+        }
+      }
+      const session = "sessionID" in event.properties ? event.properties.sessionID : undefined;
+      await relay.announce("event", { type: event.type, event }, session);
+    },
+
+    dispose: () => toolbox.drain(),
+  };
+}

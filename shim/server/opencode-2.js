@@ -1,0 +1,81 @@
+// OpenCode 2's server hooks, in the protocol's terms.
+
+import { RPC } from "../link.js";
+import { Relay } from "./relay.js";
+
+/** @import { Plugin } from "@opencode/plugin" */
+
+/** @param {Plugin.Context} context */
+export async function setup(context) {
+  // OpenCode 1 calls this too, with a context that has no sessions.
+  if (!context.session?.hook) return undefined;
+
+  const { directory } = context.location;
+  const relay = new Relay({
+    host: 2,
+    directory,
+    // An event with `undefined` anywhere in it is rejected.
+    send: async (message) => (await rpc).events.emit("message", JSON.parse(JSON.stringify(message))),
+    say: (text) => console.error(`ctxbelt: ${text}`),
+    parentOf: async (sessionID) => (await context.session.get({ sessionID })).parentID,
+    mcpStatus: async () =>
+      Object.fromEntries((await context.mcp.list()).data.map(({ name, status }) => [name, status])),
+  });
+  const { toolbox, tuis } = relay;
+  const rpc = context.rpc.register(RPC, {
+    send: async (message) => {
+      tuis.receive(/** @type {import("../link.js").ToServer} */ (message));
+      return {};
+    },
+  });
+  await rpc;
+  tuis.send({ type: "rollCall" });
+
+  await context.session.hook("prompt", ({ sessionID, prompt }) =>
+    relay.prompt(sessionID, { prompt, skills: prompt.skills }),
+  );
+
+  const kinds = /** @type {const} */ ({ context: "chat", compaction: "compaction", generate: "aside", title: "title" });
+  for (const hook of /** @type {(keyof typeof kinds)[]} */ (Object.keys(kinds))) {
+    await context.session.hook(hook, (request) =>
+      relay.request(request.sessionID, kinds[hook], {
+        kind: kinds[hook],
+        agent: "agent" in request ? request.agent : "title",
+        provider: request.model.providerID,
+        model: request.model.id,
+        // A session keeps the system prompt that it began with, so a later step's may be out of date.
+        frozen: request.messages.some(({ role }) => role === "assistant"),
+        system: request.system,
+        updates: request.messages.filter(({ role }) => role === "system"),
+        messages: request.messages,
+        tools: "tools" in request ? request.tools : undefined,
+      }),
+    );
+  }
+
+  await context.tool.hook("execute.before", ({ sessionID, tool, id, input }) =>
+    toolbox.fire({ hook: "tool.before", session: sessionID, payload: { tool, call: id, input } }),
+  );
+  await context.tool.hook("execute.after", async (call) => {
+    if (call.status !== "completed") return;
+    const { sessionID, tool, id, input, result } = call;
+    await toolbox.fire({ hook: "tool.after", session: sessionID, payload: { tool, call: id, input, result } });
+  });
+
+  const stopped = new AbortController();
+  const listen = async () => {
+    for await (const event of context.event.subscribe({ signal: stopped.signal })) {
+      // Every directory's instance hears every directory's events.
+      if (event.location?.directory !== directory) continue;
+      if (event.type === "mcp.status.changed") void relay.announceMcp();
+      const session = "sessionID" in event.data ? event.data.sessionID : undefined;
+      void relay.announce("event", { type: event.type, event }, session);
+    }
+  };
+  listen().catch(() => {});
+
+  return async () => {
+    stopped.abort();
+    await toolbox.drain();
+  };
+}

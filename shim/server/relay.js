@@ -1,0 +1,113 @@
+// What the server half does on either host, once that host's adapter has put a hook in the protocol's terms.
+
+import { Refusal, remember, Toolbox } from "../tools/toolbox.js";
+import { Tuis } from "./tuis.js";
+
+/**
+ * @import { ToTui } from "../link.js"
+ * @import { Host, Payload } from "../protocol.js"
+ */
+
+/**
+ * @typedef {object} Adapter
+ * @property {Host} host
+ * @property {string} directory
+ * @property {(message: ToTui) => Promise<unknown>} send
+ * @property {(text: string) => void} say Reaches a user who has no TUI.
+ * @property {(session: string) => Promise<string | undefined>} parentOf
+ * @property {() => Promise<Record<string, {status: string}>>} mcpStatus
+ */
+
+export class Relay {
+  /** @type {Map<string, Promise<boolean>>} */
+  #subagents = new Map();
+
+  /** @param {Adapter} adapter */
+  constructor(adapter) {
+    this.adapter = adapter;
+    this.tuis = new Tuis((message) => void adapter.send(message).catch(() => {}));
+    this.toolbox = new Toolbox({
+      host: adapter.host,
+      directory: adapter.directory,
+      hasTui: () => this.tuis.any(),
+      perform: (effect, about) => {
+        if (effect.type === "toast" && !this.tuis.any())
+          adapter.say([effect.title, effect.message].filter(Boolean).join(": "));
+        this.tuis.show({ type: "effect", effect, ...about });
+      },
+    });
+  }
+
+  /** @param {string} session */
+  isSubagent(session) {
+    const known = this.#subagents.get(session) ?? this.adapter.parentOf(session).then(Boolean, () => false);
+    remember(this.#subagents, session, known);
+    return known;
+  }
+
+  /**
+   * @param {string} session
+   * @param {Payload} payload
+   */
+  async prompt(session, payload) {
+    const subagent = await this.isSubagent(session);
+    await this.#explaining(session, async () => {
+      if (!subagent && !(await this.tuis.mayGo(session))) throw new Refusal("The prompt was not sent.");
+      await this.toolbox.fire({ hook: "prompt", session, payload: { subagent, ...payload } });
+    });
+  }
+
+  /**
+   * @param {string} session
+   * @param {Payload} payload
+   */
+  command(session, payload) {
+    return this.#explaining(session, () => this.toolbox.fire({ hook: "command", session, payload }));
+  }
+
+  /**
+   * @param {string} session
+   * @param {string} stage
+   * @param {Payload} payload
+   */
+  async request(session, stage, payload) {
+    const subagent = await this.isSubagent(session);
+    await this.toolbox.fire({ hook: "request", session, stage, payload: { subagent, ...payload } });
+  }
+
+  /**
+   * For hooks that nothing waits on, where a refusal means nothing.
+   * @param {string} hook
+   * @param {Payload} payload
+   * @param {unknown} [session]
+   */
+  announce(hook, payload, session) {
+    return this.toolbox
+      .fire({ hook, payload, session: typeof session === "string" ? session : undefined })
+      .catch(() => {});
+  }
+
+  async announceMcp() {
+    if (!(await this.toolbox.wanted("mcp"))) return;
+    const statuses = await this.adapter.mcpStatus().catch(() => undefined);
+    if (!statuses) return;
+    // The status alone: an error's text can quote a URL or a header with a key in it.
+    await this.announce("mcp", { servers: Object.entries(statuses).map(([name, { status }]) => ({ name, status })) });
+  }
+
+  /**
+   * Both hosts turn a refused prompt into a bare server error, so its reason is delivered separately.
+   * @param {string} session
+   * @param {() => Promise<void>} work
+   */
+  async #explaining(session, work) {
+    try {
+      await work();
+    } catch (error) {
+      if (error instanceof Refusal && this.tuis.any())
+        this.tuis.show({ type: "refused", session, message: error.message });
+      else if (error instanceof Refusal) this.adapter.say(error.message);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,87 @@
+// Finds out which tools there are and what each wants.
+
+import { readFile } from "node:fs/promises";
+import { PROTOCOL } from "../protocol.js";
+import { isContainer } from "./conditions.js";
+import { runCommand } from "./process.js";
+
+/**
+ * @import { Host, Manifest, Tool } from "../protocol.js"
+ * @import { Records } from "./records.js"
+ * @import { Reporter } from "./reporter.js"
+ */
+
+const DEADLINE_MS = 5000;
+const DEFAULT_ORDER = 50;
+
+/**
+ * Never fails: whatever does not answer is stood in for by its last answer, so a fail-closed hook stays closed.
+ * @param {{host: Host, directory: string}} place
+ * @param {Records} records
+ * @param {Reporter} reporter
+ * @returns {Promise<Tool[]>} In calling order.
+ */
+export async function loadRoster({ host, directory }, records, reporter) {
+  /** @type {Promise<Tool[]>} */
+  const remembered = records.recall("rosters").then((tools) => (Array.isArray(tools) ? tools : []));
+  const env = { ...process.env, CTXBELT_HOST: String(host) };
+
+  /**
+   * @template T
+   * @param {string} name
+   * @param {string} question
+   * @param {() => string[] | Promise<string[]>} command
+   * @param {(answer: any) => T} check
+   */
+  const ask = async (name, question, command, check) => {
+    try {
+      const { answer, remarks } = await runCommand(await command(), { directory, env, deadlineMs: DEADLINE_MS });
+      const checked = check(answer);
+      reporter.succeeded(name, question, remarks);
+      return checked;
+    } catch (error) {
+      reporter.failed(name, question, error);
+      return undefined;
+    }
+  };
+
+  const listCommand = async () => {
+    const { ctxbelt } = JSON.parse(await readFile(new URL("../install.json", import.meta.url), "utf8"));
+    return [ctxbelt, "tools"];
+  };
+  /** @type {Omit<Tool, "manifest">[]} */
+  const listed = (await ask("ctxbelt", "tools", listCommand, (answer) => [...answer.tools])) ?? (await remembered);
+
+  const found = await Promise.all(
+    listed.map(async ({ name, command }) => {
+      const manifest =
+        (await ask(name, "manifest", () => [...command, "manifest"], checkManifest)) ??
+        (await remembered).find((tool) => tool.name === name)?.manifest;
+      return manifest ? [{ name, command, manifest }] : [];
+    }),
+  );
+  const tools = found.flat().sort((a, b) => (a.manifest.order ?? DEFAULT_ORDER) - (b.manifest.order ?? DEFAULT_ORDER));
+  if (JSON.stringify(tools) !== JSON.stringify(await remembered)) records.keep("rosters", tools);
+  return tools;
+}
+
+/**
+ * @param {any} manifest
+ * @returns {Manifest}
+ */
+function checkManifest(manifest) {
+  if (manifest?.protocol !== PROTOCOL) {
+    throw new Error(`its manifest is for protocol ${manifest?.protocol}, and this shim speaks ${PROTOCOL}`);
+  }
+  /** @type {(list: unknown, test: (item: any) => boolean) => boolean} */
+  const each = (list, test) => list === undefined || (Array.isArray(list) && list.every(test));
+  const sound =
+    each(
+      manifest.hooks,
+      (hook) => typeof hook?.on === "string" && each(hook.when, isContainer) && each(hook.fields, Boolean),
+    ) &&
+    each(manifest.commands, (command) => typeof command?.name === "string") &&
+    each(manifest.panels, (panel) => typeof panel?.id === "string");
+  if (!sound) throw new Error("its manifest has a malformed hook, command or panel");
+  return manifest;
+}

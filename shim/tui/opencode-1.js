@@ -1,0 +1,132 @@
+// OpenCode 1's terminal UI, in the terms that the screen needs.
+
+import { asCommand, fromCommand } from "../link.js";
+import { drawRows } from "./rows.js";
+import { Screen } from "./screen.js";
+
+/**
+ * @import { TuiPluginApi } from "@opencode-ai/plugin/tui"
+ * @import { Tone, Tool } from "../protocol.js"
+ */
+
+/** Between the built-in Context and MCP panels. */
+const PANEL_ORDER = 150;
+
+/** @type {import("@opencode-ai/plugin/tui").TuiPlugin} */
+export async function tui(api) {
+  const screen = new Screen(adapt(api));
+  api.event.on("tui.command.execute", ({ properties }) => {
+    const message = fromCommand("tui", properties.command);
+    if (message) screen.receive(message);
+  });
+  api.lifecycle.onDispose(() => screen.close());
+  // The prompt appears when this function returns, so it does not wait for the tools.
+  void screen.toolbox.tools.then((tools) => {
+    if (api.lifecycle.signal.aborted) return;
+    addCommands(api, screen, tools);
+    addPanels(api, screen, tools);
+  });
+}
+
+/**
+ * @param {TuiPluginApi} api
+ * @returns {import("./screen.js").Adapter}
+ */
+function adapt(api) {
+  const { dialog, DialogConfirm, DialogSelect } = api.ui;
+  return {
+    host: 1,
+    directory: api.state.path.directory || process.cwd(),
+    renderer: api.renderer,
+    send: (message) => api.client.tui.publish({ body: asCommand("server", message) }),
+    session: () => {
+      const route = api.route.current;
+      return route.name === "session" ? String(route.params?.sessionID) : undefined;
+    },
+    toast: (toast) => api.ui.toast(toast),
+    confirm: (title, message) =>
+      new Promise((resolve) => {
+        dialog.replace(
+          () => DialogConfirm({ title, message, onConfirm: () => resolve(true) }),
+          () => resolve(false),
+        );
+      }),
+    pick: (title, choices, choose) =>
+      new Promise((resolve) => {
+        const list = () =>
+          DialogSelect({
+            get title() {
+              return title();
+            },
+            get options() {
+              return choices();
+            },
+            placeholder: "Search; enter toggles",
+            onSelect: ({ value }) => choose(value),
+          });
+        dialog.replace(list, () => resolve());
+      }),
+    newSession: () => api.keymap.dispatchCommand("session.new"),
+    // History, unlike `tui.appendPrompt`, brings attachments back too.
+    restorePrompt: () => {
+      if (api.renderer.currentFocusedEditor?.plainText === "") api.keymap.dispatchCommand("prompt.history.previous");
+    },
+  };
+}
+
+/**
+ * @param {TuiPluginApi} api
+ * @param {Screen} screen
+ * @param {Tool[]} tools
+ */
+function addCommands(api, screen, tools) {
+  const commands = tools.flatMap((tool) => (tool.manifest.commands ?? []).map((command) => ({ tool, ...command })));
+  api.keymap.registerLayer({
+    commands: commands.map(({ tool, name, description }) => ({
+      name: `ctxbelt.${name}`,
+      namespace: "palette",
+      category: "ctxbelt",
+      title: description ?? name,
+      slashName: name,
+      run: () => void screen.runCommand(tool, name, ""),
+    })),
+  });
+
+  // The host gives a plugin's command no arguments, and would send "/name arguments" to the model.
+  const takeSubmitted = () => {
+    const editor = api.renderer.currentFocusedEditor;
+    const [, name, typed = ""] = /^\s*\/(\S+)(.*)$/s.exec(editor?.plainText ?? "") ?? [];
+    const command = commands.find((known) => known.name === name);
+    if (!command || api.ui.dialog.open) return false;
+    editor?.setText("");
+    void screen.runCommand(command.tool, command.name, typed.trim());
+    return true;
+  };
+  api.keymap.registerLayer({
+    priority: 1000,
+    commands: ["input.submit", "prompt.submit"].map((name) => ({ name, run: takeSubmitted })),
+  });
+}
+
+/**
+ * @param {TuiPluginApi} api
+ * @param {Screen} screen
+ * @param {Tool[]} tools
+ */
+function addPanels(api, screen, tools) {
+  /** @param {Tone} tone */
+  const colour = (tone) => api.theme.current[tone === "muted" ? "textMuted" : tone];
+  for (const tool of tools) {
+    for (const { id, place } of tool.manifest.panels ?? []) {
+      /** @type {(session: () => string | undefined, layout?: Record<string, unknown>) => any} */
+      const draw = (session, layout) => drawRows(screen.panels.rows(tool, id, session), colour, layout);
+      api.slots.register({
+        order: PANEL_ORDER,
+        slots:
+          place === "home"
+            ? { home_bottom: () => draw(() => undefined, { paddingTop: 1, flexShrink: 0 }) }
+            : { sidebar_content: (_, slot) => draw(() => slot.session_id) },
+      });
+    }
+  }
+}

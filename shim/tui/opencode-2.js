@@ -1,0 +1,113 @@
+// OpenCode 2's terminal UI, in the terms that the screen needs.
+
+import { RPC } from "../link.js";
+import { drawRows } from "./rows.js";
+import { Screen } from "./screen.js";
+
+/**
+ * @import { Plugin } from "@opencode/plugin/tui"
+ * @import { Tone, Tool } from "../protocol.js"
+ */
+
+/** @param {Plugin.Context} context */
+export async function setup(context) {
+  const { directory } = context.location ?? context.data.location.default();
+  const screen = new Screen(adapt(context, directory));
+  // Every TUI on the service hears every project's events.
+  const stopListening = context.client.rpc(RPC).events.on("message", (event) => {
+    if (event.location?.directory === directory) screen.receive(/** @type {import("../link.js").ToTui} */ (event.data));
+  });
+
+  const tools = await screen.toolbox.tools;
+  addCommands(context, screen, tools);
+  addPanels(context, screen, tools);
+  return async () => {
+    stopListening();
+    await screen.close();
+  };
+}
+
+/**
+ * @param {Plugin.Context} context
+ * @param {string} directory
+ * @returns {import("./screen.js").Adapter}
+ */
+function adapt(context, directory) {
+  const { dialog, router, toast } = context.ui;
+  return {
+    host: 2,
+    directory,
+    renderer: context.renderer,
+    send: (message) => context.client.rpc(RPC).send(message, { location: { directory } }),
+    session: () => {
+      const route = router.current();
+      return route.type === "session" ? route.sessionID : undefined;
+    },
+    toast: (shown) => toast.show(shown),
+    confirm: async (title, message) => (await dialog.confirm({ title, message, label: { confirm: "Send" } })) === true,
+    pick: async (title, choices, choose) => {
+      /** @type {string | undefined} */
+      let current;
+      // Enter closes the host's list, so it is opened again where it was.
+      do {
+        current = await dialog.select({
+          get title() {
+            return title();
+          },
+          get options() {
+            return choices();
+          },
+          current,
+          actions: [{ bind: "space", title: "toggle", onTrigger: choose }],
+        });
+        if (current !== undefined) choose(current);
+      } while (current !== undefined);
+    },
+    newSession: () => context.keymap.dispatch("session.new"),
+    // This host puts a refused prompt back by itself.
+    restorePrompt: () => {},
+  };
+}
+
+/**
+ * @param {Plugin.Context} context
+ * @param {Screen} screen
+ * @param {Tool[]} tools
+ */
+function addCommands(context, screen, tools) {
+  const commands = tools.flatMap((tool) =>
+    (tool.manifest.commands ?? []).map(({ name, description }) => ({
+      id: `ctxbelt.${name}`,
+      title: description ?? name,
+      group: "ctxbelt",
+      palette: /** @type {const} */ (true),
+      slash: { name, arguments: /** @type {const} */ (true) },
+      run: (typed = "") => void screen.runCommand(tool, name, typed.trim()),
+    })),
+  );
+  context.keymap.layer(() => ({ mode: "global", commands }));
+}
+
+/**
+ * @param {Plugin.Context} context
+ * @param {Screen} screen
+ * @param {Tool[]} tools
+ */
+function addPanels(context, screen, tools) {
+  /** @param {Tone} tone */
+  const colour = (tone) => {
+    const { base, muted, feedback } = context.theme.text;
+    return tone === "text" ? base : tone === "muted" ? muted : feedback[tone]?.base;
+  };
+  for (const tool of tools) {
+    for (const { id, place } of tool.manifest.panels ?? []) {
+      /** @type {(session: () => string | undefined, layout?: Record<string, unknown>) => any} */
+      const draw = (session, layout) => drawRows(screen.panels.rows(tool, id, session), colour, layout);
+      context.ui.slot(
+        place === "home"
+          ? { prepend: "home.footer", render: () => draw(() => undefined, { alignItems: "center", flexShrink: 0 }) }
+          : { append: "sidebar.content", render: (slot) => draw(() => slot.sessionID) },
+      );
+    }
+  }
+}

@@ -1,0 +1,51 @@
+// Draws the rows that a tool gives for a panel. No JSX: the hosts do not compile it inside an installed package.
+
+import { createElement, effect, insert, setProp } from "@opentui/solid";
+import { createComponent, ErrorBoundary } from "solid-js";
+
+/** @import { Span, Tone } from "../protocol.js" */
+
+/**
+ * @param {() => Span[][]} rows
+ * @param {(tone: Tone) => unknown} colour Read again when the theme changes.
+ * @param {Record<string, unknown>} [layout]
+ * @returns {any}
+ */
+export function drawRows(rows, colour, layout = {}) {
+  /** @param {Span} span */
+  const drawSpan = ({ text, tone = "text", bold }) => {
+    const node = element("span", {}, bold ? element("b", {}, printable(text)) : printable(text));
+    effect(() => setProp(node, "style", { fg: colour(tone) ?? colour("text") }));
+    return node;
+  };
+  // A throw while updating would take the whole TUI down.
+  return createComponent(ErrorBoundary, {
+    fallback: undefined,
+    get children() {
+      return element("box", layout, () =>
+        rows().map((row) => element("text", { wrapMode: "none" }, row.map(drawSpan))),
+      );
+    },
+  });
+}
+
+/**
+ * Text with nothing in it that a terminal would obey.
+ * @param {unknown} text
+ */
+export function printable(text) {
+  return String(text ?? "").replace(/[^\P{Cc}\n]/gu, " ");
+}
+
+/**
+ * @param {string} tag
+ * @param {Record<string, unknown>} properties
+ * @param {unknown} children
+ * @returns {any}
+ */
+function element(tag, properties, children) {
+  const node = createElement(tag);
+  for (const [name, value] of Object.entries(properties)) setProp(node, name, value);
+  insert(node, children);
+  return node;
+}

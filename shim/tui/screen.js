@@ -1,0 +1,212 @@
+// What the TUI half does on either host: effects, slash commands, and holding a prompt.
+
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createSignal } from "solid-js";
+import { causeOf } from "../tools/process.js";
+import { Toolbox } from "../tools/toolbox.js";
+import { Panels } from "./panels.js";
+import { printable } from "./rows.js";
+
+/**
+ * @import { CliRenderer } from "@opentui/core"
+ * @import { ToServer, ToTui } from "../link.js"
+ * @import { Choice, Effect, Hold, Host, Pick, Tool, Variant } from "../protocol.js"
+ */
+
+/**
+ * @typedef {object} Adapter
+ * @property {Host} host
+ * @property {string} directory
+ * @property {CliRenderer} renderer
+ * @property {(message: ToServer) => Promise<unknown>} send
+ * @property {() => string | undefined} session The one on screen.
+ * @property {(toast: {title?: string, message: string, variant: Variant, duration?: number}) => void} toast
+ * @property {(title: string, message: string) => Promise<boolean>} confirm
+ * @property {(title: () => string, choices: () => Choice[], choose: (value: string) => void) => Promise<void>} pick
+ *   Stays open after a choice; settles when the user closes it.
+ * @property {() => void} newSession
+ * @property {() => void} restorePrompt
+ */
+
+/** The hosts move to a new session's screen just after sending its first prompt. */
+const NAVIGATION_PATIENCE_MS = 1000;
+/** A toast replaces the one before it, and the host shows its own for a refused prompt. */
+const AFTER_HOST_TOAST_MS = 300;
+
+export class Screen {
+  #name = randomUUID();
+  /** @type {Set<string>} */
+  #topics = new Set();
+  /** @type {Hold | undefined} */
+  #hold;
+  /** Until the tools have said whether they hold the first prompt, it has to wait for them. */
+  #holding = true;
+
+  /** @param {Adapter} adapter */
+  constructor(adapter) {
+    this.adapter = adapter;
+    const { host, directory } = adapter;
+    this.toolbox = new Toolbox({
+      host,
+      directory,
+      hasTui: () => true,
+      perform: (effect, about) => this.#perform(effect, about),
+    });
+    this.panels = new Panels(this.toolbox);
+    this.#sayHere();
+    this.ready = this.#start();
+  }
+
+  /** @param {ToTui} message */
+  receive(message) {
+    if (message.type === "rollCall") this.#sayHere();
+    else if (message.type === "effect") this.#perform(message.effect, message);
+    else if (message.type === "ask") void this.#answer(message.id, message.session);
+    else void this.#explainRefusal(message.session, message.message);
+  }
+
+  /**
+   * @param {Tool} tool
+   * @param {string} command
+   * @param {string} typed
+   */
+  async runCommand(tool, command, typed) {
+    const effects = await this.#effectsOf(tool, { command, arguments: typed });
+    for (const effect of effects) {
+      if (effect.type === "pick") await this.#pick(tool, command, effect);
+      else this.#perform(effect, { tool: tool.name });
+    }
+  }
+
+  async close() {
+    this.adapter.renderer.keyInput.off("keypress", this.#release);
+    await Promise.all([this.#send({ type: "gone", tui: this.#name }), this.toolbox.drain()]);
+  }
+
+  async #start() {
+    const { renderer } = this.adapter;
+    await this.toolbox
+      .fire({ hook: "ready", payload: { columns: renderer.width, rows: renderer.height } })
+      .catch(() => {});
+    // A key pressed from here on shows that someone is looking at what the tools have put up.
+    if (this.#hold) renderer.keyInput.once("keypress", this.#release);
+    else this.#release();
+  }
+
+  #release = () => {
+    this.#holding = false;
+    this.#sayHere();
+  };
+
+  #sayHere() {
+    void this.#send({ type: "here", tui: this.#name, pid: process.pid, machine: hostname(), holding: this.#holding });
+  }
+
+  /** @param {ToServer} message */
+  #send(message) {
+    // A server that is not up yet calls the roll when it is.
+    return this.adapter.send(message).catch(() => {});
+  }
+
+  /**
+   * @param {Effect} effect
+   * @param {{tool?: string, topic?: string}} about
+   */
+  #perform(effect, { tool, topic }) {
+    if (topic && this.#topics.has(topic)) return;
+    if (topic) this.#topics.add(topic);
+    if (effect.type === "refresh") this.panels.refresh(tool);
+    if (effect.type === "hold") this.#hold = effect;
+    if (effect.type === "newSession" && this.adapter.session()) this.adapter.newSession();
+    if (effect.type !== "toast") return;
+    const variant =
+      /** @type {Variant[]} */ (["success", "warning", "error"]).find((known) => known === effect.variant) ?? "info";
+    const title = printable(effect.title) || undefined;
+    this.adapter.toast({
+      title,
+      message: printable(effect.message),
+      variant,
+      duration: Number(effect.durationMs) || 5000,
+    });
+  }
+
+  /**
+   * @param {Tool} tool
+   * @param {Record<string, string>} payload
+   * @returns {Promise<Effect[]>}
+   */
+  async #effectsOf(tool, payload) {
+    try {
+      return (await this.toolbox.ask(tool, { hook: "slash", session: this.adapter.session(), payload })).effects ?? [];
+    } catch (error) {
+      // Other faults are told once, but a command that the user typed must never fail silently.
+      return [{ type: "toast", variant: "error", title: `/${payload.command}`, message: causeOf(error) }];
+    }
+  }
+
+  /**
+   * @param {Tool} tool
+   * @param {string} command
+   * @param {Pick} first
+   */
+  async #pick(tool, command, first) {
+    const [list, setList] = createSignal(first);
+    let choosing = Promise.resolve();
+    /** @param {string} picked */
+    const choose = async (picked) => {
+      for (const effect of await this.#effectsOf(tool, { command, picked })) {
+        if (effect.type === "pick") setList((before) => ({ onClose: before.onClose, ...effect }));
+        else this.#perform(effect, { tool: tool.name });
+      }
+    };
+    const choices = () =>
+      (Array.isArray(list().choices) ? list().choices : []).map((choice) => ({
+        value: String(choice?.value),
+        title: printable(choice?.title),
+        footer: printable(choice?.footer),
+      }));
+    await this.adapter.pick(
+      () => printable(list().title),
+      choices,
+      (picked) => (choosing = choosing.then(() => choose(picked))),
+    );
+    await choosing;
+    for (const effect of list().onClose ?? []) this.#perform(effect, { tool: tool.name });
+  }
+
+  /**
+   * @param {string} id
+   * @param {string} session
+   */
+  async #answer(id, session) {
+    const tui = this.#name;
+    const unseen = this.#holding;
+    if (!unseen || !(await this.#shows(session))) return this.#send({ type: "decline", tui, id });
+    await this.#send({ type: "claim", tui, id });
+    await this.ready;
+    const send =
+      !this.#hold || (await this.adapter.confirm(printable(this.#hold.title), printable(this.#hold.message)));
+    this.#release();
+    return this.#send({ type: "answer", tui, id, send });
+  }
+
+  /**
+   * @param {string} session
+   * @param {string} message
+   */
+  async #explainRefusal(session, message) {
+    if (!(await this.#shows(session))) return;
+    await sleep(AFTER_HOST_TOAST_MS);
+    this.adapter.restorePrompt();
+    this.#perform({ type: "toast", variant: "warning", message, durationMs: 8000 }, {});
+  }
+
+  /** @param {string} session */
+  async #shows(session) {
+    const giveUp = Date.now() + NAVIGATION_PATIENCE_MS;
+    while (this.adapter.session() === undefined && Date.now() < giveUp) await sleep(20);
+    return this.adapter.session() === session;
+  }
+}
