@@ -3,34 +3,48 @@
 //! Starting from single bytes, the two neighbours that make the lowest-ranked token are joined, leftmost first, until
 //! no two make a token.
 
+use super::layout::Key;
 use super::vocabulary::Vocabulary;
 
 /// A longer piece is merged this many bytes at a time, which keeps the work in cache and the time linear.
 const STRIDE: usize = 1024;
+const MOST_REMEMBERED: usize = 4096;
+/// A merge is one number, so that the least comes first: its rank above this many bits of position.
+const POSITION_BITS: u32 = 40;
 const NO_MERGE: u64 = u64::MAX;
 
-/// Keeps its buffers from one piece to the next.
+/// Counts the pieces of one text, keeping its buffers from each to the next.
 pub struct Merger<'a> {
     vocabulary: &'a Vocabulary,
+    /// Pieces and their counts, by hash. A text repeats its rare words, and merging is most of the cost of counting.
+    remembered: Vec<(&'a [u8], usize)>,
     /// The length of each token found so far in the piece.
     tokens: Vec<u8>,
     /// The length of each part of the window, at both its first and its last byte.
     lengths: Vec<u8>,
-    /// A tournament tree, with its root at 1, over the merge that starts at each byte: its rank, then its position.
+    /// A tournament tree, with its root at 1, over the merge that starts at each byte.
     merges: Vec<u64>,
 }
 
 impl<'a> Merger<'a> {
-    pub fn new(vocabulary: &'a Vocabulary) -> Self {
-        Self { vocabulary, tokens: Vec::new(), lengths: Vec::new(), merges: Vec::new() }
+    pub fn new(vocabulary: &'a Vocabulary, text_length: usize) -> Self {
+        let remembered = vec![Default::default(); (text_length / 32).clamp(1, MOST_REMEMBERED)];
+        Self { vocabulary, remembered, tokens: Vec::new(), lengths: Vec::new(), merges: Vec::new() }
     }
 
     /// The number of tokens in `bytes[..length]`.
-    ///
+    pub fn count(&mut self, bytes: &'a [u8], length: usize) -> usize {
+        let index = Key::new(bytes, length).bucket(self.remembered.len());
+        if self.remembered[index].0 != &bytes[..length] {
+            self.remembered[index] = (&bytes[..length], self.count_by_windows(bytes, length));
+        }
+        self.remembered[index].1
+    }
+
     /// A row of tokens is what merging gives exactly when each two neighbours, merged on their own, come out as those
     /// two. So windows can be joined wherever they agree on a token: each starts a few tokens back, and further back if
     /// it does not begin with the token that was there.
-    pub fn count(&mut self, bytes: &[u8], length: usize) -> usize {
+    fn count_by_windows(&mut self, bytes: &[u8], length: usize) -> usize {
         self.tokens.clear();
         let (mut done, mut overlap) = (0, 2);
         while done < length {
@@ -57,7 +71,9 @@ impl<'a> Merger<'a> {
     fn merge(&mut self, bytes: &[u8], length: usize) {
         let Self { vocabulary, lengths, merges, .. } = self;
         let candidate = |start: usize, end: usize| {
-            vocabulary.rank(&bytes[start..], end - start).map_or(NO_MERGE, |rank| u64::from(rank) << 40 | start as u64)
+            vocabulary
+                .rank(&bytes[start..], end - start)
+                .map_or(NO_MERGE, |rank| u64::from(rank) << POSITION_BITS | start as u64)
         };
         lengths.clear();
         lengths.resize(length, 1);
@@ -71,7 +87,7 @@ impl<'a> Merger<'a> {
         }
 
         while merges[1] != NO_MERGE {
-            let start = (merges[1] & ((1 << 40) - 1)) as usize;
+            let start = (merges[1] & ((1 << POSITION_BITS) - 1)) as usize;
             let middle = start + usize::from(lengths[start]);
             let end = middle + usize::from(lengths[middle]);
             lengths[start] = (end - start) as u8;

@@ -32,7 +32,7 @@ impl Encoding {
     /// The number of tokens in `text`. A special token's spelling, such as `<|endoftext|>`, is ordinary text.
     pub fn count(self, mut text: &str) -> usize {
         let (splitter, vocabulary) = self.tables();
-        let mut merger = Merger::new(vocabulary);
+        let mut merger = Merger::new(vocabulary, text.len());
         let mut count = 0;
         while !text.is_empty() {
             let (bytes, length) = (text.as_bytes(), splitter.piece_length(text));

@@ -91,7 +91,7 @@ fn finds_every_token_in_order_of_rank() {
 
 #[test]
 fn counts_a_million_spaces() {
-    // tiktoken-rs overflows its stack on these, so the count comes from a shorter run with the same remainder.
+    // tiktoken-rs panics on these, so the count comes from a shorter run with the same remainder.
     let (long, short) = (1_000_000, 1_000_000 % 1024);
     let encoding = Encoding::default();
     let count = |spaces| tiktoken(encoding).encode_ordinary(&(" ".repeat(spaces) + "x")).len();
