@@ -13,7 +13,7 @@ use crate::layout::{BLOCK, END_OF_TEXT, ROW, Step};
 
 /// The tables by name.
 pub fn tables(pattern: &str) -> Result<[(&'static str, Vec<u8>); 3]> {
-    // A DFA cannot look ahead. `\s+(?!\S)` is a run of whitespace that ends the text, or else one less its last character.
+    // A DFA cannot look ahead. `\s+(?!\S)` is a whitespace run that ends the text, or all but its last character.
     let (before, after) = pattern.split_once(r"|\s+(?!\S)|").ok_or("the pattern has lost its look-ahead")?;
     let patterns = [&format!(r"{before}|\s+$"), r"\s+\s", after];
     let (class_by_code, examples) = classify(&regex_syntax::parse(&patterns.join("|"))?);
@@ -29,7 +29,7 @@ pub fn tables(pattern: &str) -> Result<[(&'static str, Vec<u8>); 3]> {
     Ok([("blocks", blocks), ("classes", distinct.concat()), ("steps", steps)])
 }
 
-/// Groups the characters that the pattern treats alike. Gives the class of every code point, and a member of each class.
+/// Groups the characters that the pattern treats alike. Gives each code point's class, and a member of each class.
 fn classify(pattern: &Hir) -> (Vec<u8>, Vec<char>) {
     let sets = character_sets(pattern);
     let mut edges = BTreeSet::from(['\0']);

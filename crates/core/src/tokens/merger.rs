@@ -36,7 +36,7 @@ impl<'a> Merger<'a> {
     pub fn count(&mut self, bytes: &'a [u8], length: usize) -> usize {
         let index = Key::new(bytes, length).bucket(self.remembered.len());
         if self.remembered[index].0 != &bytes[..length] {
-            self.remembered[index] = (&bytes[..length], self.count_by_windows(bytes, length));
+            self.remembered[index] = (&bytes[..length], self.count_by_windows(bytes, length, STRIDE));
         }
         self.remembered[index].1
     }
@@ -44,13 +44,13 @@ impl<'a> Merger<'a> {
     /// A row of tokens is what merging gives exactly when each two neighbours, merged on their own, come out as those
     /// two. So windows can be joined wherever they agree on a token: each starts a few tokens back, and further back if
     /// it does not begin with the token that was there.
-    fn count_by_windows(&mut self, bytes: &[u8], length: usize) -> usize {
+    fn count_by_windows(&mut self, bytes: &[u8], length: usize, stride: usize) -> usize {
         self.tokens.clear();
         let (mut done, mut overlap) = (0, 2);
         while done < length {
             let kept = self.tokens.len().saturating_sub(overlap);
             let start = done - self.tokens[kept..].iter().map(|&token| usize::from(token)).sum::<usize>();
-            let end = length.min(done + STRIDE);
+            let end = length.min(done + stride);
             self.merge(&bytes[start..], end - start);
             if kept > 0 && self.lengths[0] != self.tokens[kept] {
                 overlap *= 2;
@@ -115,4 +115,27 @@ fn replace(merges: &mut [u64], position: usize, mut merge: u64) {
         node /= 2;
     }
     merges[1] = merge;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tokens::Encoding;
+
+    /// A window seldom has to start further back, so this puts a seam at every byte.
+    #[test]
+    fn seams_between_windows_change_nothing() {
+        let text =
+            "internationalizationsunderstandingly中华人民共和国достопримечательности👩‍👩‍👧=====-----*****".as_bytes();
+        for encoding in [Encoding::Cl100k, Encoding::O200k] {
+            let mut merger = Merger::new(&encoding.tables().1, text.len());
+            let mut tokens = |bytes: &[u8], stride| {
+                merger.count_by_windows(bytes, bytes.len(), stride);
+                merger.tokens.clone()
+            };
+            for start in 0..text.len() {
+                assert_eq!(tokens(&text[start..], 1), tokens(&text[start..], text.len()), "{encoding} from {start}");
+            }
+        }
+    }
 }
