@@ -46,7 +46,8 @@ impl Encoding {
     pub fn for_model(model_id: &str) -> Self {
         let id = model_id.to_ascii_lowercase();
         // Gateways put their own words first: `openai/gpt-5`, `openai.gpt-oss-120b-1:0`, `databricks-gpt-5`.
-        let words: Vec<_> = id.rsplit('/').next().unwrap_or_default().split(['-', '.', ':', '_']).collect();
+        let name = id.rsplit('/').next().unwrap_or_default();
+        let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
         let is_current = match words[..] {
             ["codex", ..] => true,
             [first, ..] | ["openai", first, ..] if is_o_series(first) => true,
@@ -102,6 +103,8 @@ fn is_o_series(word: &str) -> bool {
 fn is_current_gpt(words: &[&str]) -> bool {
     match words {
         ["gpt" | "chatgpt", "4o" | "oss", ..] | ["gpt", "4", "1" | "5", ..] => true,
+        // Aliases of the newest model: `gpt-latest`, `gpt-mini-latest`.
+        ["gpt", "latest", ..] | ["gpt", _, "latest", ..] => true,
         // Azure spells GPT-3.5 `gpt-35`.
         ["gpt", version, ..] => version.parse::<u8>().is_ok_and(|version| version >= 5 && version != 35),
         _ => false,

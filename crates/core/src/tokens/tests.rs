@@ -103,7 +103,7 @@ fn counts_a_million_spaces() {
 fn picks_the_encoding_of_a_model() {
     let current = "gpt-4o gpt-4o-mini-2024-07-18 chatgpt-4o-latest gpt-4.1 gpt-4.5-preview gpt-5 GPT-5.2-Codex gpt-6 \
                    gpt-10 o1 o3-pro o4-mini codex-mini-latest gpt-oss:20b openai/gpt-5 openrouter/openai/o3 openai-o3 \
-                   openai.gpt-oss-120b-1:0 databricks-gpt-5";
+                   openai.gpt-oss-120b-1:0 databricks-gpt-5 gpt-4.1@eu ~openai/gpt-mini-latest gpt-latest";
     for id in current.split(' ') {
         assert_eq!(Encoding::for_model(id), Encoding::O200k, "{id}");
     }
