@@ -1,0 +1,45 @@
+//! A stdio MCP server for tests: `lab-mcp [TOOL DESCRIPTION]...`.
+
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+
+const METHOD_NOT_FOUND: i32 = -32601;
+
+fn main() -> io::Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let schema = json!({ "type": "object", "properties": { "text": { "type": "string" } }, "required": ["text"] });
+    let tools: Vec<Value> = (arguments.as_chunks().0.iter())
+        .map(|[name, description]| json!({ "name": name, "description": description, "inputSchema": schema }))
+        .collect();
+
+    for line in io::stdin().lines() {
+        let message: Value = serde_json::from_str(&line?)?;
+        // A message without an id is a notification.
+        let Some(id) = message.get("id") else { continue };
+        let reply = match answer(&message, &tools) {
+            Some(result) => json!({ "jsonrpc": "2.0", "id": id, "result": result }),
+            None => json!({ "jsonrpc": "2.0", "id": id, "error": { "code": METHOD_NOT_FOUND, "message": "unknown" } }),
+        };
+        writeln!(io::stdout(), "{reply}")?;
+    }
+    Ok(())
+}
+
+fn answer(request: &Value, tools: &[Value]) -> Option<Value> {
+    let params = &request["params"];
+    Some(match request["method"].as_str()? {
+        "initialize" => json!({
+            "protocolVersion": params["protocolVersion"],
+            "capabilities": { "tools": {} },
+            "serverInfo": { "name": "lab-mcp", "version": env!("CARGO_PKG_VERSION") },
+        }),
+        "ping" => json!({}),
+        "tools/list" => json!({ "tools": tools }),
+        "tools/call" => {
+            let text = format!("{} got {}", params["name"].as_str()?, params["arguments"]["text"].as_str()?);
+            json!({ "content": [{ "type": "text", "text": text }] })
+        }
+        _ => return None,
+    })
+}
