@@ -1,1 +1,4 @@
 //! The one integration target: the binaries in a sandbox and, with `real-hosts`, inside OpenCode.
+
+#[cfg(feature = "real-hosts")]
+mod hosts;

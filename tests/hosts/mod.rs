@@ -1,0 +1,3 @@
+//! Tests that start the real OpenCode 1 and 2.
+
+mod stock;
