@@ -4,7 +4,7 @@ mod request;
 mod step;
 mod wire;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
@@ -32,8 +32,8 @@ struct Shared {
 struct State {
     scripts: HashMap<Kind, VecDeque<Step>>,
     requests: Vec<Request>,
-    /// How many of the requests, from the first, may finish even if held.
-    released: usize,
+    /// The serials of the requests whose held answers may finish.
+    released: HashSet<usize>,
     closed: bool,
 }
 
@@ -73,10 +73,9 @@ impl Provider {
         self.shared.state().scripts.entry(kind).or_default().extend(steps);
     }
 
-    /// Lets the [held](Step::held) answers to the requests received so far finish.
-    pub fn release(&self) {
-        let mut state = self.shared.state();
-        state.released = state.requests.len();
+    /// Lets the [held](Step::held) answer to a request finish. One that is never released is never billed.
+    pub fn release(&self, request: &Request) {
+        self.shared.state().released.insert(request.serial);
         self.shared.released.notify_all();
     }
 
@@ -122,7 +121,7 @@ impl Shared {
     fn answer(&self, stream: &TcpStream) -> io::Result<()> {
         let request = wire::read_request(stream)?;
         let request_size = request.body.to_string().len();
-        let (index, step) = self.record(request);
+        let (serial, step) = self.record(request);
         thread::sleep(step.delay);
         if let Some((status, message)) = &step.error {
             return wire::write_error(stream, *status, message);
@@ -130,13 +129,13 @@ impl Shared {
 
         wire::write_opening(stream, &step)?;
         if step.held {
-            drop(self.released.wait_while(self.state(), |state| index >= state.released && !state.closed));
+            drop(self.released.wait_while(self.state(), |state| !state.released.contains(&serial) && !state.closed));
         }
         wire::check_connected(stream)?;
         let usage = step.usage_for(request_size);
         // Billed first, so that whoever has seen the answer end also sees its bill.
-        self.state().requests[index].billed = Some(usage);
-        wire::write_ending(stream, &step, index, usage)
+        self.state().requests[serial].billed = Some(usage);
+        wire::write_ending(stream, &step, serial, usage)
     }
 
     fn record(&self, request: Request) -> (usize, Step) {
@@ -147,7 +146,8 @@ impl Shared {
             Kind::Title => Provider::TITLE,
             Kind::Compaction => Provider::SUMMARY,
         };
-        state.requests.push(request);
-        (state.requests.len() - 1, scripted.unwrap_or_else(|| Step::text(stock)))
+        let serial = state.requests.len();
+        state.requests.push(Request { serial, ..request });
+        (serial, scripted.unwrap_or_else(|| Step::text(stock)))
     }
 }

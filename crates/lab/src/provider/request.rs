@@ -17,13 +17,15 @@ pub struct Request {
     /// The id of the session that made it, from its headers.
     pub session: Option<String>,
     pub body: Value,
-    /// `None` until the answer ends, and for good after an error or an abort.
+    /// `None` until the answer ends, and for good after an HTTP error or once the host has hung up.
     pub billed: Option<Usage>,
+    /// Its place among all the provider's requests.
+    pub(super) serial: usize,
 }
 
 impl Request {
     pub(super) fn new(session: Option<String>, body: Value) -> Self {
-        let mut request = Self { kind: Kind::Chat, session, body, billed: None };
+        let mut request = Self { kind: Kind::Chat, session, body, billed: None, serial: 0 };
         request.kind = request.classify();
         request
     }

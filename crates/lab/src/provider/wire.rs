@@ -1,6 +1,6 @@
 //! The provider's side of a connection: one request in, one stream of server-sent events out.
 //!
-//! It works on the socket itself because a held answer has to know whether the host is still listening.
+//! It works on the socket itself because an answer is billed only if the host is still listening.
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::TcpStream;
