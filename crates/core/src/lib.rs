@@ -1,13 +1,16 @@
 //! What the ctxbelt tools share. Only this crate knows how OpenCode's two generations differ.
 
 pub mod cli;
+pub mod config;
 pub mod context;
 pub mod files;
 pub mod generation;
 pub mod hooks;
 pub mod host;
 pub mod jsonc;
+pub mod permissions;
 pub mod protocol;
+pub mod skills;
 pub mod spelling;
 pub mod store;
 pub mod terminal;

@@ -1,0 +1,128 @@
+//! One layer of JSON config, read into a tree.
+
+use std::path::{Path, PathBuf};
+
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ast};
+
+use super::substitution::{Substituted, Variables};
+use super::tree::{Fault, Node, Place, Value};
+use crate::{Context, Generation, files, jsonc};
+
+pub const UTF_16: &str = "the file is saved as UTF-16, which OpenCode cannot read; save it as UTF-8";
+
+pub fn is_utf16(bytes: &[u8]) -> bool {
+    encoding_rs::Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
+}
+
+/// Reads layers for one generation, and gathers what that generation complains of and carries on.
+pub struct Reader<'a> {
+    pub context: &'a Context,
+    pub generation: Generation,
+    pub warnings: Vec<String>,
+}
+
+impl Reader<'_> {
+    /// The file's settings, or `None` if it is missing or empty.
+    pub fn file(&mut self, path: &Path) -> Result<Option<Node>, Fault> {
+        let start = Place::start_of(path);
+        let bytes = files::read_bytes(path).map_err(|error| start.fault(error.root_cause().to_string()))?;
+        let bytes = bytes.unwrap_or_default();
+        if is_utf16(&bytes) {
+            return Err(start.fault(UTF_16));
+        }
+        self.parse(&files::decode(&bytes), start, path.parent().unwrap_or(path))
+    }
+
+    /// The settings in an environment variable, whose name then stands for the file.
+    pub fn variable(&mut self, name: &str) -> Result<Option<Node>, Fault> {
+        let text = self.context.variable(name).unwrap_or_default();
+        self.parse(text, Place::start_of(&PathBuf::from(name)), &self.context.directory)
+    }
+
+    /// Notes that the host passes over what `fault` is about.
+    pub fn ignore(&mut self, fault: &Fault, what: &str) {
+        self.warnings.push(format!("{fault}; {} ignores {what}", self.generation));
+    }
+
+    fn parse(&mut self, text: &str, start: Place, folder: &Path) -> Result<Option<Node>, Fault> {
+        if text.is_empty() {
+            return Ok(None);
+        }
+        let mut result = self.parse_with(text, &start, folder, Variables::Raw);
+        if result.is_err() && self.generation == Generation::Two && text.contains("{env:") {
+            result = self.parse_with(text, &start, folder, Variables::Escaped);
+        }
+        let root = result?;
+        match root.value {
+            Value::Map(_) => Ok(Some(root)),
+            _ => Err(root.place.fault(format!("the settings must be an object, not {}", root.kind()))),
+        }
+    }
+
+    fn parse_with(&mut self, text: &str, start: &Place, folder: &Path, style: Variables) -> Result<Node, Fault> {
+        let substituted = Substituted::new(self.context, text, folder, style);
+        let cursor = || Cursor { original: text, substituted: &substituted, offset: 0, place: start.clone() };
+        let mut references = cursor();
+        let unreadable = substituted.unreadable.iter().map(|(at, cause)| references.move_to(*at).fault(cause));
+        let mut unreadable: Vec<_> = unreadable.collect();
+        if self.generation == Generation::One && !unreadable.is_empty() {
+            return Err(unreadable.swap_remove(0));
+        }
+        let parsed = jsonc_parser::parse_to_ast(&substituted.text, &CollectOptions::default(), &jsonc::DIALECT)
+            .map_err(|error| cursor().place_of(error.range().start).fault(error.kind().to_string()))?;
+        let root = cursor()
+            .convert(parsed.value.ok_or_else(|| start.fault("the settings must be an object, {} at least"))?)?;
+        unreadable.iter().for_each(|fault| self.ignore(fault, "the reference"));
+        Ok(root)
+    }
+}
+
+/// Turns offsets into places in the text as written. It only moves forward, so a whole tree takes one pass.
+struct Cursor<'a> {
+    original: &'a str,
+    substituted: &'a Substituted,
+    offset: usize,
+    place: Place,
+}
+
+impl Cursor<'_> {
+    fn convert(&mut self, value: ast::Value) -> Result<Node, Fault> {
+        let range = value.range();
+        let place = self.place_of(range.start);
+        let value = match value {
+            ast::Value::NullKeyword(_) => Value::Null,
+            ast::Value::BooleanLit(flag) => Value::Flag(flag.value),
+            ast::Value::NumberLit(number) => Value::Number(number.value.to_owned()),
+            ast::Value::StringLit(text) => {
+                // Our parser lets these pass; OpenCode's does not.
+                if let Some(at) = self.substituted.text[range.start..range.end].bytes().position(|byte| byte < b' ') {
+                    return Err(self.place_of(range.start + at).fault("a string holds a raw line break or tab"));
+                }
+                Value::Text(text.value.into_owned())
+            }
+            ast::Value::Array(array) => {
+                Value::List(array.elements.into_iter().map(|item| self.convert(item)).collect::<Result<_, _>>()?)
+            }
+            ast::Value::Object(object) => {
+                let entry =
+                    |property: ast::ObjectProp| Ok((property.name.into_string(), self.convert(property.value)?));
+                Value::Map(object.properties.into_iter().map(entry).collect::<Result<_, _>>()?)
+            }
+        };
+        Ok(Node { value, place })
+    }
+
+    fn place_of(&mut self, substituted_offset: usize) -> Place {
+        self.move_to(self.substituted.original_offset(substituted_offset))
+    }
+
+    fn move_to(&mut self, offset: usize) -> Place {
+        for character in self.original.get(self.offset..offset).unwrap_or_default().chars() {
+            self.offset += character.len_utf8();
+            (self.place.line, self.place.column) =
+                if character == '\n' { (self.place.line + 1, 1) } else { (self.place.line, self.place.column + 1) };
+        }
+        self.place.clone()
+    }
+}

@@ -1,0 +1,71 @@
+//! What each generation makes of one skill file's frontmatter.
+
+use std::path::Path;
+
+use super::{Listing, Rejected, Skill, Source};
+use crate::Generation;
+use crate::config::frontmatter::{self, Frontmatter};
+use crate::config::tree::{Fault, Node, Place, Value};
+
+const EMPTY: &str = "the file is empty";
+
+/// OpenCode 1 knows a skill by the `name` in its frontmatter.
+pub fn read_as_one(path: &Path, source: Source) -> Result<Skill, Rejected> {
+    let refuse = |cause: &str| Rejected::from(Place::start_of(path).fault(cause));
+    let fields = match frontmatter::read(path, Generation::One)? {
+        Frontmatter::Fields(fields) => fields,
+        Frontmatter::Absent(cause) => return Err(refuse(cause)),
+        Frontmatter::EmptyFile => return Err(refuse(EMPTY)),
+    };
+    let name = text(&fields, "name")?.ok_or_else(|| refuse("the frontmatter has no \"name\""))?;
+    Ok(skill(name, name, text(&fields, "description")?, path, source))
+}
+
+/// OpenCode 2 knows a skill by `id`, which comes from its path, and needs no frontmatter.
+pub fn read_as_two(path: &Path, id: &str, source: Source) -> Result<Skill, Rejected> {
+    let fields = match frontmatter::read(path, Generation::Two)? {
+        Frontmatter::Fields(fields) => fields,
+        Frontmatter::Absent(_) => return Ok(skill(id, id, None, path, source)),
+        Frontmatter::EmptyFile => return Err(Place::start_of(path).fault(EMPTY).into()),
+    };
+    let mut skill = skill(id, text(&fields, "name")?.unwrap_or(id), text(&fields, "description")?, path, source);
+    let is_automatic = switch(fields.get("metadata").and_then(|metadata| metadata.get("opencode/autoinvoke")));
+    if !is_automatic.unwrap_or(switch(fields.get("disable-model-invocation")) != Some(true)) {
+        skill.listing = Listing::ManualOnly;
+    }
+    Ok(skill)
+}
+
+fn skill(name: &str, title: &str, description: Option<&str>, path: &Path, source: Source) -> Skill {
+    Skill {
+        name: name.to_owned(),
+        title: title.to_owned(),
+        description: description.map(str::to_owned),
+        path: Some(path.to_owned()),
+        source,
+        listing: if description.is_some() { Listing::Offered } else { Listing::NoDescription },
+        built_in_size: None,
+    }
+}
+
+fn text<'a>(fields: &'a Node, key: &str) -> Result<Option<&'a str>, Fault> {
+    let Some(node) = fields.get(key) else { return Ok(None) };
+    match &node.value {
+        Value::Text(text) => Ok(Some(text)),
+        Value::Null => Err(node.place.fault(format!("\"{key}\" has no value"))),
+        _ => Err(node.place.fault(format!("\"{key}\" reads as {}; put it in quotes to make it text", node.kind()))),
+    }
+}
+
+fn switch(node: Option<&Node>) -> Option<bool> {
+    match &node?.value {
+        Value::Flag(flag) => Some(*flag),
+        Value::Number(digits) => digits.parse().ok().filter(|n| [0.0, 1.0].contains(n)).map(|n: f64| n == 1.0),
+        Value::Text(text) => match text.trim().to_lowercase().as_str() {
+            "true" | "yes" | "on" | "1" => Some(true),
+            "false" | "no" | "off" | "0" => Some(false),
+            _ => None,
+        },
+        _ => None,
+    }
+}
