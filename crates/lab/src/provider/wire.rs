@@ -22,7 +22,9 @@ pub fn read_request(stream: &TcpStream) -> io::Result<Request> {
 
     let length = header("content-length").and_then(|text| text.parse().ok()).ok_or(ErrorKind::InvalidData)?;
     let body = serde_json::from_reader(reader.take(length))?;
-    Ok(Request::new(header("x-opencode-session-id").map(str::to_owned), body))
+    // Older releases send only the second, in which OpenCode 2 gives a fork its parent's id.
+    let session = header("x-opencode-session-id").or(header("x-session-id"));
+    Ok(Request::new(session.map(str::to_owned), body))
 }
 
 pub fn write_error(mut stream: &TcpStream, status: u16, message: &str) -> io::Result<()> {
