@@ -6,7 +6,7 @@
  * @typedef {{type: "rollCall"}
  *   | {type: "effect", effect: Effect, tool?: string, session?: string, topic?: string}
  *   | {type: "refused", session: string, message: string}
- *   | {type: "ask", id: string, session: string}} ToTui
+ *   | {type: "ask", id: string, session: string, text?: string}} ToTui
  * @typedef {{tui: string} & ({type: "here", pid: number, machine: string, holding: boolean}
  *   | {type: "gone"}
  *   | {type: "claim" | "decline", id: string}

@@ -52,7 +52,7 @@ export class Relay {
   async prompt(session, payload) {
     const subagent = await this.isSubagent(session);
     await this.#explaining(session, async () => {
-      if (!subagent && !(await this.tuis.mayGo(session))) throw new Refusal("The prompt was not sent.");
+      if (!subagent && !(await this.tuis.mayGo(session, payload.prompt?.text))) throw new Refusal("The prompt was not sent.");
       await this.toolbox.fire({ hook: "prompt", session, payload: { subagent, ...payload } });
     });
   }

@@ -48,9 +48,10 @@ export class Tuis {
   /**
    * Whether a prompt may go. Only the TUI that shows its session can say no, so a script beside it is never held.
    * @param {string} session
+   * @param {string} [text]
    * @returns {Promise<boolean>}
    */
-  async mayGo(session) {
+  async mayGo(session, text) {
     this.#forgetTheDead();
     const undecided = new Set([...this.#attached].filter(([, tui]) => tui.holding).map(([name]) => name));
     if (undecided.size === 0) return true;
@@ -71,7 +72,7 @@ export class Tuis {
       if (message.type === "decline" && undecided.delete(message.tui) && undecided.size === 0 && !claimant)
         resolve(true);
     });
-    this.send({ type: "ask", id, session });
+    this.send({ type: "ask", id, session, text });
     return promise.finally(() => {
       clearInterval(watch);
       this.#questions.delete(id);

@@ -1,5 +1,6 @@
 // OpenCode 2's terminal UI, in the terms that the screen needs.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { RPC } from "../link.js";
 import { drawRows } from "./rows.js";
 import { Screen } from "./screen.js";
@@ -8,6 +9,9 @@ import { Screen } from "./screen.js";
  * @import { Plugin } from "@opencode/plugin/tui"
  * @import { Tone, Tool } from "../protocol.js"
  */
+
+/** The editor gets the focus back, and reports a change, on a later turn of the event loop. */
+const REFOCUS_MS = 50;
 
 /** @param {Plugin.Context} context */
 export async function setup(context) {
@@ -64,8 +68,14 @@ function adapt(context, directory) {
       } while (current !== undefined);
     },
     newSession: () => context.keymap.dispatch("session.new"),
-    // This host puts a refused prompt back by itself.
-    restorePrompt: () => {},
+    // The host takes a cancelled first prompt back to the home screen, and there submits it again if it is the one
+    // from `--prompt`. It prefers what is in the editor, and a trailing space is enough to make that another.
+    beforeCancel: async (text) => {
+      if (!process.argv.some((argument) => argument.startsWith("--prompt"))) return;
+      await sleep(REFOCUS_MS);
+      context.renderer.currentFocusedEditor?.insertText(`${text} `);
+      await sleep(REFOCUS_MS);
+    },
   };
 }
 

@@ -27,7 +27,8 @@ import { printable } from "./rows.js";
  * @property {(title: () => string, choices: () => Choice[], choose: (value: string) => void) => Promise<void>} pick
  *   Stays open after a choice; settles when the user closes it.
  * @property {() => void} newSession
- * @property {() => void} restorePrompt
+ * @property {() => void} [restorePrompt] For a host that does not put a refused prompt back by itself.
+ * @property {(text: string) => Promise<void>} [beforeCancel]
  */
 
 /** The hosts move to a new session's screen just after sending its first prompt. */
@@ -63,7 +64,7 @@ export class Screen {
   receive(message) {
     if (message.type === "rollCall") this.#sayHere();
     else if (message.type === "effect") this.#perform(message.effect, message);
-    else if (message.type === "ask") void this.#answer(message.id, message.session);
+    else if (message.type === "ask") void this.#answer(message.id, message.session, message.text);
     else void this.#explainRefusal(message.session, message.message);
   }
 
@@ -179,8 +180,9 @@ export class Screen {
   /**
    * @param {string} id
    * @param {string} session
+   * @param {string} [text]
    */
-  async #answer(id, session) {
+  async #answer(id, session, text = "") {
     const tui = this.#name;
     const unseen = this.#holding;
     if (!unseen || !(await this.#shows(session))) return this.#send({ type: "decline", tui, id });
@@ -189,6 +191,7 @@ export class Screen {
     const send =
       !this.#hold || (await this.adapter.confirm(printable(this.#hold.title), printable(this.#hold.message)));
     this.#release();
+    if (!send) await this.adapter.beforeCancel?.(text);
     return this.#send({ type: "answer", tui, id, send });
   }
 
@@ -197,9 +200,8 @@ export class Screen {
    * @param {string} message
    */
   async #explainRefusal(session, message) {
-    if (!(await this.#shows(session))) return;
     await sleep(AFTER_HOST_TOAST_MS);
-    this.adapter.restorePrompt();
+    if (this.adapter.session() === session) this.adapter.restorePrompt?.();
     this.#perform({ type: "toast", variant: "warning", message, durationMs: 8000 }, {});
   }
 
