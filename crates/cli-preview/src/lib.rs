@@ -1,1 +1,24 @@
-//! `context-preview` and `skill-toggle`.
+//! `context-preview` shows what skills and MCP servers add to each request, and `skill-toggle` switches skills off.
+
+mod cache;
+mod guard;
+mod hide;
+mod hook;
+mod observation;
+mod options;
+mod pins;
+pub mod preview;
+mod project;
+mod report;
+mod survey;
+mod switches;
+pub mod toggle;
+
+use ctxbelt_core::protocol::Tool;
+
+pub const TOOL: Tool = Tool {
+    name: "context-preview",
+    option_names: ctxbelt_core::options::names_of::<options::PreviewOptions>,
+    manifest: hook::manifest,
+    hook: hook::answer,
+};

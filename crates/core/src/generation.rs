@@ -16,6 +16,11 @@ pub enum Generation {
 
 impl Generation {
     pub const ALL: [Self; 2] = [Self::One, Self::Two];
+
+    /// Whether the skill tool answers an unknown name with the names of all skills.
+    pub fn names_all_skills_on_a_miss(self) -> bool {
+        self == Self::One
+    }
 }
 
 impl From<Generation> for u8 {

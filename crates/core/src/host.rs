@@ -64,6 +64,11 @@ impl Host {
             .unwrap_or(Self { generation: Generation::One, chosen_by: ChosenBy::Default })
     }
 
+    /// The host that a hook is called from.
+    pub fn running(generation: Generation) -> Self {
+        Self { generation, chosen_by: ChosenBy::LastRun }
+    }
+
     /// The host whose shim is asking for a manifest.
     pub fn calling(context: &Context) -> Generation {
         let named = context.variable("CTXBELT_HOST").and_then(|number| number.parse::<u8>().ok()?.try_into().ok());

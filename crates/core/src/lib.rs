@@ -8,6 +8,7 @@ pub mod generation;
 pub mod hooks;
 pub mod host;
 pub mod jsonc;
+pub mod options;
 pub mod permissions;
 pub mod protocol;
 pub mod skills;

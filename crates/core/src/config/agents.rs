@@ -11,6 +11,8 @@ use crate::Generation;
 use crate::permissions::Rule;
 
 pub struct Agent {
+    /// Filled in when it is picked as the default.
+    pub name: String,
     pub model: Option<String>,
     is_subagent: bool,
     is_hidden: bool,
@@ -65,13 +67,25 @@ impl Roster {
         let names = wanted.map(|(name, _)| name).into_iter().chain(["build"]);
         let mut order = names.filter_map(|name| self.0.get_index_of(name)).chain(0..self.0.len());
         let index = order.find(|index| can_lead(&self.0[*index]));
-        (index.and_then(|index| self.0.swap_remove_index(index)).map_or_else(Agent::custom, |(_, agent)| agent), fault)
+        (
+            index
+                .and_then(|index| self.0.swap_remove_index(index))
+                .map_or_else(Agent::custom, |(name, agent)| Agent { name, ..agent }),
+            fault,
+        )
     }
 }
 
 impl Agent {
     fn custom() -> Self {
-        Self { model: None, is_subagent: false, is_hidden: false, denies_by_default: false, own_rules: Vec::new() }
+        Self {
+            name: String::new(),
+            model: None,
+            is_subagent: false,
+            is_hidden: false,
+            denies_by_default: false,
+            own_rules: Vec::new(),
+        }
     }
 
     /// All that bind this agent, the last word last.

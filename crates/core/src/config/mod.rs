@@ -37,6 +37,7 @@ pub struct HostConfig {
 /// What the layers come to.
 #[derive(Clone, Debug, Default)]
 struct Settings {
+    default_agent: String,
     model: Option<String>,
     servers: Vec<McpServer>,
     plugins: Vec<PluginEntry>,
@@ -86,6 +87,11 @@ impl HostConfig {
     /// In the order of their first mention.
     pub fn mcp_servers(&self) -> Vec<McpServer> {
         self.settings.servers.clone()
+    }
+
+    /// The agent that a new session starts with.
+    pub fn default_agent(&self) -> &str {
+        &self.settings.default_agent
     }
 
     /// `provider/model` of the default agent, or else of the config.

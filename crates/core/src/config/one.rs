@@ -57,6 +57,7 @@ pub fn resolve(reader: &mut Reader, layers: &[Layer]) -> Result<Settings, Fault>
     };
     let servers = config.entries_at("mcp").into_iter().filter(|(_, server)| server.get("type").is_some());
     Ok(Settings {
+        default_agent: agent.name.clone(),
         model: agent.model.clone().or(config.text_at("model").filter(|model| !model.is_empty()).map(str::to_owned)),
         servers: servers
             .map(|(name, server)| McpServer {

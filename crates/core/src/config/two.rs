@@ -187,6 +187,7 @@ impl<'a, 'b> Totals<'a, 'b> {
         let server_policies = policies("mcp.use");
         let servers = self.servers.into_iter().filter(|(name, _)| server_policies.denial(name).is_none());
         Settings {
+            default_agent: agent.name.clone(),
             model: agent.model.clone().or(self.settings.model),
             servers: servers.map(|(name, enabled)| McpServer { name, enabled }).collect(),
             skill_rules: Ruleset::new("skill", agent.rules(self.rules).chain(browser)),

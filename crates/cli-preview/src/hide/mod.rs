@@ -1,0 +1,105 @@
+//! Takes hidden skills out of the text that instructs the model.
+
+mod references;
+
+use std::ops::Range;
+
+use anyhow::Result;
+use ctxbelt_core::hooks::Change;
+use ctxbelt_core::skills::Skill;
+use ctxbelt_core::skills::inventory::Inventory;
+use memchr::memmem;
+
+use self::references::References;
+use crate::switches::{Switch, Switches};
+
+/// A shorter description could be anybody's words, and is left alone outside the skill's entry.
+const SHORTEST_DISTINCT_DESCRIPTION: usize = 16;
+
+pub struct Hidden<'a> {
+    switches: &'a Switches,
+    descriptions: Vec<&'a str>,
+    references: References,
+}
+
+impl<'a> Hidden<'a> {
+    pub fn new(switches: &'a Switches, skills: &'a [Skill]) -> Result<Self> {
+        let off = skills.iter().filter(|skill| switches.get(&skill.name) == Switch::Off);
+        let descriptions = off.filter_map(|skill| skill.description.as_deref()).map(str::trim);
+        Ok(Self {
+            switches,
+            descriptions: descriptions.filter(|text| text.len() >= SHORTEST_DISTINCT_DESCRIPTION).collect(),
+            // A manual skill can still be loaded, so what the user wrote about it stays.
+            references: References::to(&switches.disabled_skills)?,
+        })
+    }
+
+    /// In order, and apart from one another.
+    pub fn changes(&self, text: &str) -> Vec<Change> {
+        if self.switches.all_on() {
+            return vec![];
+        }
+        let mut changes = Vec::new();
+        let mut outside = vec![];
+        match Inventory::find(text) {
+            Some(inventory) => {
+                let hidden = inventory.entries.iter().filter(|entry| self.hides(&entry.name));
+                changes.extend(hidden.map(|entry| Change::cut(entry.range.clone())));
+                outside.extend([0..inventory.range.start, inventory.range.end..text.len()]);
+            }
+            None => outside.push(0..text.len()),
+        }
+        for part in outside {
+            let found = self.entries_in(&text[part.clone()]).chain(self.descriptions_in(&text[part.clone()]));
+            changes.extend(found.map(|range| Change::cut(part.start + range.start..part.start + range.end)));
+        }
+        changes.extend(self.references.changes(text));
+        outermost(changes)
+    }
+
+    fn hides(&self, name: &str) -> bool {
+        self.switches.get(name) != Switch::On
+    }
+
+    /// Entries outside the host's list: in OpenCode 2's updates, a plugin's tool, or a list kept in AGENTS.md.
+    fn entries_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let mut done = 0;
+        memmem::find_iter(text.as_bytes(), "</skill>").filter_map(move |close| {
+            let (from, end) = (done, close + "</skill>".len());
+            done = end;
+            let start = from + text[from..close].rfind("<skill>")?;
+            let field = |open| text[start..end].split_once(open)?.1.split_once("</").map(|(name, _)| name.trim());
+            let indent = text[from..start].len() - text[from..start].trim_end_matches([' ', '\t']).len();
+            let newline =
+                ["\r\n", "\n"].iter().find(|ending| text[end..].starts_with(**ending)).map_or(0, |ending| ending.len());
+            self.hides(field("<id>").or_else(|| field("<name>"))?).then(|| start - indent..end + newline)
+        })
+    }
+
+    fn descriptions_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let found = self.descriptions.iter().flat_map(move |description| {
+            memmem::find_iter(text.as_bytes(), description).map(|at| at..at + description.len())
+        });
+        found.filter(|range| {
+            !text[..range.start].ends_with(char::is_alphanumeric)
+                && !text[range.end..].starts_with(char::is_alphanumeric)
+        })
+    }
+}
+
+/// Of changes that overlap, the one that starts first, and of those the longest.
+fn outermost(mut changes: Vec<Change>) -> Vec<Change> {
+    changes.sort_by_key(|change| (change.range.start, std::cmp::Reverse(change.range.end)));
+    let mut done = 0;
+    changes.retain(|change| {
+        let apart = change.range.start >= done;
+        if apart {
+            done = change.range.end;
+        }
+        apart
+    });
+    changes
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,176 @@
+//! Finds where text names a skill as a skill, as opposed to using the same word.
+//!
+//! Only the name is replaced: the sentence around it may hold a rule of the user's that must still be followed.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use anyhow::Result;
+use ctxbelt_core::hooks::Change;
+
+const MARKER: &str = "[disabled]";
+
+const QUOTES: &[char] = &['`', '"', '\'', '*', '“', '”', '‘', '’'];
+const DETERMINERS: &[&str] = &["the", "a", "an", "your", "our", "my", "this", "that", "and", "or"];
+const VERBS: &[&str] =
+    &["use", "using", "load", "loading", "invoke", "run", "call", "see", "with", "via", "follow", "apply", "prefer"];
+/// What may stand between "skill" and a name: `skill: x`, `skill named x`, `skill({ name: "x" })`.
+const LINKS: &[&str] = &["named", "called", "name", "id", "tool", "with"];
+/// Lines that the host fills in with other skills' names, or with paths.
+const HOST_LINES: &[&str] =
+    &["<name>", "<id>", "<location>", "Instructions from: ", "Working directory: ", "Workspace root"];
+/// How far around a name its meaning is looked for, in bytes.
+const REACH: usize = 48;
+
+pub struct References {
+    names: AhoCorasick,
+}
+
+/// What the lines above say about this one.
+#[derive(Default)]
+struct Surroundings {
+    under_skills_heading: bool,
+    in_list_of_skills: bool,
+}
+
+impl References {
+    pub fn to(names: &BTreeSet<String>) -> Result<Self> {
+        let mut builder = AhoCorasick::builder();
+        builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest);
+        Ok(Self { names: builder.build(names.iter().filter(|name| !name.is_empty()))? })
+    }
+
+    pub fn changes(&self, text: &str) -> Vec<Change> {
+        let mut changes = Vec::new();
+        let mut surroundings = Surroundings::default();
+        let mut offset = 0;
+        for line in text.split_inclusive('\n') {
+            let about_skills = mentions_skills(line);
+            let listed = surroundings.advance(line, about_skills);
+            if !HOST_LINES.iter().any(|start| line.trim_start().starts_with(start)) {
+                for Change { range, with } in self.changes_in_line(line, about_skills, listed) {
+                    changes.push(Change { range: offset + range.start..offset + range.end, with });
+                }
+            }
+            offset += line.len();
+        }
+        changes
+    }
+
+    fn changes_in_line(&self, line: &str, about_skills: bool, listed: bool) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for name in self.names.find_iter(line).map(|found| found.range()).filter(|name| stands_alone(line, name)) {
+            if listed && heads_item(line, &name) {
+                return vec![Change::cut(0..line.len())];
+            }
+            if is_reference(line, &name, about_skills || listed) {
+                changes.push(Change { range: name, with: MARKER.into() });
+            }
+        }
+        changes
+    }
+}
+
+impl Surroundings {
+    /// Whether this line is an item in a list or table of skills.
+    fn advance(&mut self, line: &str, about_skills: bool) -> bool {
+        let line = line.trim();
+        if item_text(line).is_some() {
+            // A table's first row says what it lists.
+            self.in_list_of_skills |= line.starts_with('|') && about_skills;
+            return self.under_skills_heading || self.in_list_of_skills;
+        }
+        if line.starts_with('#') || line.starts_with("Instructions from: ") {
+            self.under_skills_heading = about_skills && line.starts_with('#');
+        }
+        if !line.is_empty() {
+            self.in_list_of_skills = about_skills && line.trim_end_matches(QUOTES).ends_with(':');
+        }
+        false
+    }
+}
+
+/// What follows the bullet, number or bar of a list item or table row.
+fn item_text(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let markers: &[&str] = if unnumbered.len() < line.len() { &[". ", ") "] } else { &["- ", "* ", "+ ", "|"] };
+    markers.iter().find_map(|marker| unnumbered.strip_prefix(marker))
+}
+
+/// `- review: what it does`, but not `- review the diff first`.
+fn heads_item(line: &str, name: &Range<usize>) -> bool {
+    let is_decoration = |c: char| QUOTES.contains(&c) || matches!(c, ' ' | '[' | ']' | '/' | '$' | '@');
+    let is_first =
+        name.start <= REACH && item_text(&line[..name.start]).is_some_and(|lead| lead.chars().all(is_decoration));
+    let after = line[name.end..].trim_start_matches(is_decoration);
+    is_first && (after.trim().is_empty() || after.starts_with([':', '-', '–', '—', '|', '(']))
+}
+
+fn is_reference(line: &str, name: &Range<usize>, among_skills: bool) -> bool {
+    let before = line[line.floor_char_boundary(name.start.saturating_sub(REACH))..name.start].to_ascii_lowercase();
+    let after = line[name.end..line.ceil_char_boundary(name.end + REACH)].to_ascii_lowercase();
+    if after.starts_with("/skill.md") || before.ends_with("skills/") || before.ends_with("skill://") {
+        return true;
+    }
+    let sigil = before
+        .strip_suffix(['/', '$', '@'])
+        .is_some_and(|rest| !rest.ends_with(|c: char| is_word(c) || "./~".contains(c)));
+    if after.starts_with('/') || (before.ends_with('/') && !sigil) {
+        return false;
+    }
+
+    let quoted = before.ends_with(QUOTES) && after.starts_with(QUOTES);
+    // "code-review" is seldom an ordinary word, and "review" often is.
+    let distinct = line[name.clone()].contains(|c: char| !c.is_alphabetic());
+    let marked = quoted || distinct || sigil;
+    let before = before.trim_end_matches(QUOTES);
+    let after = after.trim_start_matches(QUOTES);
+
+    let precedes_skill = after.strip_prefix(" skill").is_some_and(|rest| !rest.starts_with(is_word));
+    let opens_phrase = last_word(before).is_none_or(|word| DETERMINERS.contains(&word) || VERBS.contains(&word));
+    (precedes_skill && (marked || opens_phrase))
+        || follows_skill(before, after, marked)
+        || (among_skills && (quoted || distinct))
+        || (sigil && distinct)
+}
+
+fn follows_skill(before: &str, after: &str, marked: bool) -> bool {
+    let Some((lead, between)) = before.rsplit_once("skill").filter(|(lead, _)| !lead.ends_with(is_word)) else {
+        return false;
+    };
+    let ends_phrase = !after.trim_start_matches(' ').starts_with(is_word);
+    // "Skills: a, b, c"
+    if let Some(items) = between.strip_prefix("s:") {
+        return ends_phrase && items.split(',').all(|item| !item.trim().contains(' '));
+    }
+    let only_links = between.split(|c| !is_word(c)).all(|word| word.is_empty() || LINKS.contains(&word));
+    if !only_links || between.contains(['.', ',', ';']) {
+        return false;
+    }
+    let is_named = between.contains(" named") || between.contains(" called");
+    marked || ends_phrase || is_named || (between == " " && last_word(lead).is_some_and(|word| VERBS.contains(&word)))
+}
+
+/// The word just before a space at the end; `None` after punctuation or at the start.
+fn last_word(text: &str) -> Option<&str> {
+    text.strip_suffix(' ')?.rsplit(|c| !is_word(c)).next().filter(|word| word.contains(char::is_alphanumeric))
+}
+
+/// Not part of a longer word, name or file name.
+fn stands_alone(line: &str, name: &Range<usize>) -> bool {
+    let after = &line[name.end..];
+    let has_extension =
+        after.strip_prefix('.').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphanumeric()));
+    !line[..name.start].ends_with(is_word) && !after.starts_with(is_word) && !has_extension
+}
+
+/// Scripts without spaces run straight into a name, so only the letters of those with a case count.
+fn is_word(c: char) -> bool {
+    c.is_ascii_digit() || c.is_lowercase() || c.is_uppercase() || matches!(c, '-' | '_')
+}
+
+fn mentions_skills(line: &str) -> bool {
+    line.split(|c| !is_word(c)).any(|word| word.eq_ignore_ascii_case("skill") || word.eq_ignore_ascii_case("skills"))
+}

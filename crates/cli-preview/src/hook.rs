@@ -1,0 +1,127 @@
+//! What context-preview asks of the shim, and its answer to each hook.
+
+use anyhow::Result;
+use ctxbelt_core::config::HostConfig;
+use ctxbelt_core::hooks::{McpStatus, Ready, Request, RequestKind, SkillUse};
+use ctxbelt_core::host::Host;
+use ctxbelt_core::protocol::{Call, Effect, Hook, Manifest, Panel, Place, Reply, Subscription, Variant};
+use ctxbelt_core::skills::Catalog;
+use ctxbelt_core::skills::inventory::Inventory;
+use ctxbelt_core::{Context, cli};
+use jiff::Timestamp;
+use serde_json::json;
+
+use crate::cache::Cache;
+use crate::hide::Hidden;
+use crate::observation::{Observation, Sighting};
+use crate::options::{Gate, PreviewOptions};
+use crate::preview::toast;
+use crate::report::Report;
+use crate::survey::Survey;
+use crate::switches::{Aliases, Switches};
+use crate::{TOOL, guard, pins, toggle};
+
+/// First, so that every other tool sees the request without the skills that are off.
+const ORDER: u32 = 10;
+
+pub fn manifest(context: &Context) -> Manifest {
+    let mut manifest = Manifest::new(TOOL.name, ORDER);
+    manifest.hooks = vec![
+        Request::instructions_subscription("skill").reusing(),
+        Subscription::on(Hook::Mcp).observing().reusing(),
+        Subscription::on(Hook::Ready),
+    ];
+    if PreviewOptions::load_or_warn(context, Host::calling(context)).block_first_prompt == Gate::Always {
+        manifest.hooks.push(Subscription::on(Hook::Prompt).fields(&[]).when(json!({"/subagent": false})).once());
+    }
+    manifest.hooks.extend(SkillUse::subscriptions());
+    manifest.commands = vec![toggle::slash::COMMAND];
+    manifest.panels = vec![Panel { id: "cost", place: Place::Home }];
+    manifest
+}
+
+pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
+    let host = || call.host().map(Host::running);
+    match call.hook {
+        Hook::Request => request(call, context, host()?),
+        Hook::Prompt if SkillUse::decode(call)?.is_empty() => stop_without_tui(call, context, host()?),
+        Hook::Prompt | Hook::Command | Hook::ToolBefore => guard::check(call, context, host()?),
+        Hook::Ready => ready(&call.payload()?, context, host()?),
+        Hook::Panel => Ok(Reply::with_rows(vec![toast::home_line(&Survey::take(context, host()?)?)])),
+        Hook::Slash => Ok(Reply::with_effects(toggle::slash::answer(&call.payload()?, context, host()?))),
+        Hook::Mcp => {
+            let McpStatus { servers } = call.payload()?;
+            let config = HostConfig::load(context, host()?.generation)?;
+            let catalog = Catalog::discover(context, &config);
+            record(context, host()?, &config, catalog, |observation, _| observation.note_servers(&config, servers))?;
+            Ok(Reply::with_effects([Effect::Refresh]))
+        }
+        _ => Ok(Reply::default()),
+    }
+}
+
+fn ready(screen: &Ready, context: &Context, host: Host) -> Result<Reply> {
+    let preview = toast::itemised(&Survey::take(context, host)?, screen);
+    let mut effects = vec![Effect::toast(Variant::Info, toast::TITLE, &preview)];
+    if PreviewOptions::load_or_warn(context, host.generation).block_first_prompt != Gate::Never {
+        effects.push(Effect::Hold { title: "Send this prompt?".into(), message: preview });
+    }
+    Ok(Reply::with_effects(effects))
+}
+
+fn stop_without_tui(call: &Call, context: &Context, host: Host) -> Result<Reply> {
+    if call.tui || PreviewOptions::load_or_warn(context, host.generation).block_first_prompt != Gate::Always {
+        return Ok(Reply::default());
+    }
+    let preview = toast::itemised(&Survey::take(context, host)?, &Ready::default());
+    Ok(Reply::refusing(format!("The first prompt was stopped, because blockFirstPrompt is \"always\".\n{preview}")))
+}
+
+/// Takes hidden skills out of the request, and checks the report against it. Only the first is essential.
+fn request(call: &Call, context: &Context, host: Host) -> Result<Reply> {
+    let warn = |error: &anyhow::Error| cli::warn(format_args!("{error:#}"));
+    let request = Request::decode(call)?;
+    let config = HostConfig::load(context, host.generation).ok();
+    let catalog = config.as_ref().map(|config| Catalog::discover(context, config));
+    let skills = catalog.as_ref().map_or(&[][..], |catalog| &catalog.skills);
+
+    let current = Switches::store(context).read()?.renamed(&Aliases::of(skills));
+    let pinned = call.session.as_ref().and_then(|session| pins::pin(context, session, &current).inspect_err(warn).ok());
+    let hidden = Hidden::new(pinned.as_ref().unwrap_or(&current), skills)?;
+    let patches = request.instructions().filter_map(|text| text.patch(&hidden.changes(&text.content))).collect();
+
+    let speaks_for_new_sessions = request.kind == RequestKind::Chat && !request.subagent && !request.frozen;
+    let listed = || request.system.iter().find_map(|text| Some((&text.content, Inventory::find(&text.content)?)));
+    let mut effects = Vec::new();
+    if speaks_for_new_sessions
+        && let (Some(config), Some(catalog), Some((system, inventory))) = (&config, catalog, listed())
+    {
+        let sighting = Sighting {
+            system,
+            inventory: &inventory,
+            by_default_agent: request.agent == config.default_agent(),
+            host_started: Timestamp::from_millisecond(call.started_at)?,
+        };
+        let noted =
+            record(context, host, config, catalog, |seen, catalog| seen.note_skills(context, catalog, &sighting));
+        effects.extend(noted.inspect_err(warn).map(|()| Effect::Refresh));
+    }
+    Ok(Reply { patches, standing: true, effects, ..Reply::default() })
+}
+
+/// Adds to what this host was seen to do, and caches the report that follows from it.
+fn record(
+    context: &Context,
+    host: Host,
+    config: &HostConfig,
+    catalog: Catalog,
+    note: impl FnOnce(&mut Observation, &Catalog),
+) -> Result<()> {
+    let switches = Switches::store(context).read()?;
+    Cache::store(context).update(|cache| {
+        let mut observation = cache.observation(context, host.generation);
+        note(&mut observation, &catalog);
+        cache.set_report(&Report::new(&Survey::of(host, config, catalog, &observation, &switches), context));
+        cache.set_observation(observation);
+    })
+}

@@ -1,0 +1,56 @@
+//! The `[context-preview]` options.
+
+use anyhow::Result;
+use ctxbelt_core::config::HostConfig;
+use ctxbelt_core::options::Options;
+use ctxbelt_core::{Context, Generation, cli};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PreviewOptions {
+    pub block_first_prompt: Gate,
+}
+
+/// When a first prompt waits for the preview to be seen.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "Value")]
+pub enum Gate {
+    Never,
+    #[default]
+    InTui,
+    Always,
+}
+
+impl PreviewOptions {
+    /// Inside the host a bad option must not take the tool down, or skills that are off would come back.
+    pub fn load_or_warn(context: &Context, generation: Generation) -> Self {
+        let config = HostConfig::load(context, generation).ok();
+        let load = || -> Result<Self> { Options::load(context, config.as_ref())?.for_tool(crate::TOOL.name) };
+        load().inspect_err(|error| cli::warn(format_args!("{error:#}"))).unwrap_or_default()
+    }
+}
+
+impl TryFrom<Value> for Gate {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        match value {
+            Value::Bool(false) => Ok(Self::Never),
+            Value::Bool(true) => Ok(Self::InTui),
+            Value::String(word) if word.eq_ignore_ascii_case("always") => Ok(Self::Always),
+            _ => Err(r#"expected true, false or "always""#),
+        }
+    }
+}
+
+impl From<Gate> for Value {
+    fn from(gate: Gate) -> Self {
+        match gate {
+            Gate::Never => false.into(),
+            Gate::InTui => true.into(),
+            Gate::Always => "always".into(),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Changes switches: all that were named, or none.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, bail};
+use ctxbelt_core::terminal::{counted, printable};
+use ctxbelt_core::{Context, spelling};
+use serde::Serialize;
+
+use crate::cache::Cache;
+use crate::report::Report;
+use crate::survey::{Obstacle, Survey};
+use crate::switches::{Switch, Switches};
+
+pub const SCOPE: &str = "New sessions get the new list; a running one keeps its own.";
+
+/// More are given as a count.
+const MOST_NAMED: usize = 6;
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    Set(Switch),
+    Flip,
+}
+
+pub struct Outcome {
+    pub changed: Vec<Changed>,
+    unchanged: Vec<String>,
+    /// Negative when skills were switched on.
+    pub saved_tokens: isize,
+}
+
+#[derive(Serialize)]
+pub struct Changed {
+    name: String,
+    from: Switch,
+    to: Switch,
+}
+
+pub fn apply(action: Action, names: &[String], survey: &mut Survey, context: &Context) -> Result<Outcome> {
+    // Decided under the lock, so that two changes at once both count.
+    let (before, after, outcome) = Switches::store(context).update(|stored| {
+        let before = stored.renamed(&survey.aliases);
+        let mut after = before.clone();
+        let mut outcome = Outcome { changed: vec![], unchanged: vec![], saved_tokens: 0 };
+        for name in targets(action, names, survey, &before)? {
+            let from = before.get(&name);
+            let to = match action {
+                Action::Set(switch) => switch,
+                Action::Flip if from == Switch::On => Switch::Off,
+                Action::Flip => Switch::On,
+            };
+            after.set(&name, to);
+            if from == to { outcome.unchanged.push(name) } else { outcome.changed.push(Changed { name, from, to }) }
+        }
+        stored.clone_from(&after);
+        anyhow::Ok((before, after, outcome))
+    })??;
+
+    let mut cost_with = |switches| {
+        survey.switches = switches;
+        survey.tokens().cast_signed()
+    };
+    let saved_tokens = cost_with(before) - cost_with(after);
+
+    let cache = Cache::store(context);
+    if cache.path().exists() {
+        // The switch has been made; the cached report is only a copy for other programs.
+        let _ = cache.update(|cache| cache.set_report(&Report::new(survey, context)));
+    }
+    Ok(Outcome { saved_tokens, ..outcome })
+}
+
+fn targets(action: Action, names: &[String], survey: &Survey, switches: &Switches) -> Result<Vec<String>> {
+    let mut targets: Vec<&str> = Vec::new();
+    if matches!(action, Action::Set(_)) && names == ["all"] {
+        let allowed = survey.skills.iter().filter(|skill| !matches!(skill.obstacle, Some(Obstacle::Denied { .. })));
+        targets.extend(allowed.map(|skill| skill.name.as_str()));
+        if matches!(action, Action::Set(Switch::On)) {
+            targets.extend(switches.names());
+        }
+    } else {
+        for name in names {
+            check(action, name, survey, switches)?;
+            targets.push(name);
+        }
+    }
+    let mut seen = HashSet::new();
+    Ok(targets.into_iter().filter(|name| seen.insert(*name)).map(String::from).collect())
+}
+
+fn check(action: Action, name: &str, survey: &Survey, switches: &Switches) -> Result<()> {
+    let Some(skill) = survey.find(name) else {
+        // A switch outlives its skill, and must still be removable.
+        if switches.get(name) != Switch::On {
+            return Ok(());
+        }
+        let hint = spelling::suggestion(name, survey.skills.iter().map(|skill| skill.name.as_str()));
+        bail!("{} has no skill called \"{name}\" here.{hint}", survey.host.generation);
+    };
+    if let Some(Obstacle::Denied { rule, file, line }) = &skill.obstacle
+        && !matches!(action, Action::Set(Switch::Off))
+    {
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        let place = file.as_ref().map(|file| format!(" at {}{line}", file.display())).unwrap_or_default();
+        bail!("\"{name}\" cannot be switched on: it is denied by OpenCode's permission rule {rule}{place}");
+    }
+    Ok(())
+}
+
+impl Outcome {
+    pub fn describe(&self, survey: &Survey) -> String {
+        let mut lines = Vec::new();
+        for switch in [Switch::Off, Switch::Manual, Switch::On] {
+            let changed = self.changed.iter().filter(|changed| changed.to == switch).map(|changed| &changed.name);
+            lines.extend(named(changed.collect()).map(|names| format!("Now {switch}: {names}")));
+            let unchanged = self.unchanged.iter().filter(|name| survey.switches.get(name) == switch);
+            lines.extend(named(unchanged.collect()).map(|names| format!("Already {switch}: {names}")));
+        }
+        if let [only] = &self.changed[..]
+            && let Some(obstacle) = survey.find(&only.name).and_then(|skill| skill.obstacle.as_ref())
+        {
+            lines.push(format!("The model is not offered it either way: {}.", printable(&obstacle.cause())));
+        }
+        let difference = counted(self.saved_tokens.unsigned_abs(), "token");
+        let verb = if self.saved_tokens < 0 { "Adds" } else { "Saves" };
+        lines.push(format!("{verb} {difference} per request; skills now cost {}.", counted(survey.tokens(), "token")));
+        lines.join("\n")
+    }
+}
+
+fn named(names: Vec<&String>) -> Option<String> {
+    match names.len() {
+        0 => None,
+        count if count > MOST_NAMED => Some(counted(count, "skill")),
+        _ => Some(names.iter().map(|name| printable(name)).collect::<Vec<_>>().join(", ")),
+    }
+}

@@ -1,0 +1,69 @@
+//! `skill-toggle`, with one grammar for the shell and the TUI.
+
+mod change;
+mod listing;
+pub(crate) mod slash;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use ctxbelt_core::host::Host;
+use ctxbelt_core::{Context, Generation, cli};
+
+use self::change::{Action, Outcome};
+use crate::survey::Survey;
+use crate::switches::Switch;
+
+const GRAMMAR: &str = "\
+skill-toggle                   list the skills, with state and cost
+skill-toggle NAME              switch one off, or back on
+skill-toggle on|off NAME...    an off skill is not offered and cannot be loaded
+skill-toggle manual NAME...    hide it from the model; you can still call it
+skill-toggle toggle NAME...
+skill-toggle on|off all";
+
+/// Switch OpenCode's skills off and on for this project
+#[derive(clap::Parser)]
+#[command(name = "skill-toggle", version, after_help = GRAMMAR)]
+pub struct Arguments {
+    /// on, off, manual or toggle, then skill names or `all`
+    #[arg(value_name = "WORD")]
+    words: Vec<String>,
+    /// The OpenCode generation [default: the one that ran last, else the one on PATH]
+    #[arg(long)]
+    host: Option<Generation>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments, context: &Context) -> Result<ExitCode> {
+    let mut survey = Survey::take(context, Host::choose(context, arguments.host))?;
+    let outcome = execute(&arguments.words, &mut survey, context)?;
+    match outcome {
+        _ if arguments.json => cli::print_json(&listing::json(&survey, outcome.as_ref()))?,
+        Some(outcome) if outcome.changed.is_empty() => cli::print(&format!("{}\n", outcome.describe(&survey)))?,
+        Some(outcome) => cli::print(&format!("{}\n{}\n", outcome.describe(&survey), change::SCOPE))?,
+        None => cli::print(&listing::table(&survey))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Does what the words say. No words ask for the list, and change nothing.
+fn execute(words: &[String], survey: &mut Survey, context: &Context) -> Result<Option<Outcome>> {
+    let Some((first, rest)) = words.split_first() else { return Ok(None) };
+    let verb = match first.to_ascii_lowercase().as_str() {
+        "on" => Some(Action::Set(Switch::On)),
+        "off" => Some(Action::Set(Switch::Off)),
+        "manual" => Some(Action::Set(Switch::Manual)),
+        "toggle" => Some(Action::Flip),
+        _ => None,
+    };
+    let (action, names) = match verb {
+        _ if rest.is_empty() && (verb.is_none() || survey.find(first).is_some()) => (Action::Flip, words),
+        Some(_) if rest.is_empty() => bail!("say which skills: `{first} NAME...` or `{first} all`"),
+        Some(action) => (action, rest),
+        None => bail!("\"{first}\" is not on, off, manual or toggle. Put a name that has spaces in quotes."),
+    };
+    change::apply(action, names, survey, context).map(Some)
+}
