@@ -1,1 +1,55 @@
 //! The `ctxbelt` command: setup, doctor and uninstall.
+
+mod doctor;
+mod installation;
+mod layout;
+mod originals;
+mod placeholders;
+mod plan;
+mod plugin_list;
+mod roster;
+mod scope;
+mod setup;
+mod shim;
+mod support;
+mod uninstall;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use ctxbelt_core::Context;
+use ctxbelt_core::protocol::Tool;
+
+/// Our tools. Each is a binary of that name, installed beside `ctxbelt`.
+const TOOLS: [&Tool; 1] = [&ctxbelt_preview::TOOL];
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Connects the ctxbelt tools to OpenCode 1 and 2
+#[derive(clap::Parser)]
+#[command(name = "ctxbelt", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Write the plugin and add it to OpenCode's config
+    Setup(setup::Arguments),
+    /// Check that OpenCode loads the plugin and that each tool answers
+    Doctor(doctor::Arguments),
+    /// Undo setup, keeping your data
+    Uninstall(uninstall::Arguments),
+    /// Print the tools that the plugin calls in this directory, as JSON
+    Tools,
+}
+
+pub fn run(arguments: Arguments, context: &Context) -> Result<ExitCode> {
+    match arguments.command {
+        Command::Setup(arguments) => setup::run(&arguments, context),
+        Command::Doctor(arguments) => doctor::run(&arguments, context),
+        Command::Uninstall(arguments) => uninstall::run(&arguments, context),
+        Command::Tools => roster::run(context),
+    }
+}

@@ -15,6 +15,7 @@ mod switches;
 pub mod toggle;
 
 use ctxbelt_core::protocol::Tool;
+pub use project::state_file;
 
 pub const TOOL: Tool = Tool {
     name: "context-preview",

@@ -1,0 +1,104 @@
+//! `ctxbelt doctor`: checks the whole way from OpenCode's config to each tool, and says what to do about each fault.
+
+mod finding;
+mod health;
+mod host;
+mod plugin;
+mod process;
+mod round_trip;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use ctxbelt_core::options::Options;
+use ctxbelt_core::{Context, cli, files};
+use serde_json::json;
+
+use self::finding::{Finding, Level};
+use self::round_trip::Trip;
+use crate::installation::Installation;
+use crate::plan;
+use crate::roster::{Listed, Roster};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Print the findings as JSON
+    #[arg(long)]
+    json: bool,
+    /// Run the tools that this project's ctxbelt.toml names, without asking
+    #[arg(long)]
+    trust_project: bool,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
+    let findings = examine(arguments, context)?;
+    let is_sound = findings.iter().all(|finding| finding.level != Level::Fault);
+    if arguments.json {
+        cli::print_json(&json!({ "ok": is_sound, "findings": findings }))?;
+    } else {
+        cli::print(&finding::render(&findings))?;
+    }
+    Ok(if is_sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn examine(arguments: &Arguments, context: &Context) -> Result<Vec<Finding>> {
+    let installation = Installation::store(context).read()?;
+    let setup = format!("run `{}` and restart OpenCode", installation.setup_command(&context.directory));
+    let (mut findings, config) = host::examine(context, &setup);
+    let roster = Roster::load(context, &installation, config.as_ref());
+    findings.extend(plugin::examine(context, &installation, &setup));
+    findings.push(state_folder(context));
+    findings.extend(options(&roster));
+    findings.extend(host::originals(context, &roster));
+
+    let records = health::read(context);
+    if !installation.scopes.is_empty() {
+        let trip = Trip::to_ctxbelt(context, &installation.ctxbelt, &setup);
+        findings.extend(trip.findings.iter().cloned().chain(health::examine(context, &records, &trip)));
+    }
+    for tool in &roster.tools {
+        let trip = if may_run(arguments, context, tool)? {
+            Trip::to_tool(context, tool, &setup)
+        } else {
+            Trip::forgone(context, tool)
+        };
+        // A tool repeats on stderr what has been said about its options.
+        let is_news = |finding: &&Finding| {
+            !roster.unknown_options.iter().chain(&roster.errors).any(|said| *said == finding.message)
+        };
+        findings.extend(trip.findings.iter().filter(is_news).cloned().chain(health::examine(context, &records, &trip)));
+    }
+    Ok(findings)
+}
+
+/// Looking at a project that someone else wrote must not run its code.
+fn may_run(arguments: &Arguments, context: &Context, tool: &Listed) -> Result<bool> {
+    let Some(file) = tool.named_in.as_ref().filter(|file| **file != Options::global_path(context)) else {
+        return Ok(true);
+    };
+    if arguments.trust_project || arguments.json || !plan::can_ask() {
+        return Ok(arguments.trust_project);
+    }
+    plan::confirm(&format!("{} names the command {:?}. Run it?", context.abbreviate(file), tool.command))
+}
+
+fn options(roster: &Roster) -> Vec<Finding> {
+    let errors = roster.errors.iter().map(|error| Finding::fault("options", error, "correct that line"));
+    let unknown =
+        roster.unknown_options.iter().map(|message| Finding::warning("options", message, "correct or remove it"));
+    let findings: Vec<_> = errors.chain(unknown).collect();
+    if findings.is_empty() { vec![Finding::ok("options", "all are understood")] } else { findings }
+}
+
+fn state_folder(context: &Context) -> Finding {
+    let folder = health::folder(context);
+    let probe = folder.join(format!("probe-{}", std::process::id()));
+    match files::replace_private(&probe, b"").and_then(|()| plan::delete(&probe)) {
+        Ok(()) => Finding::ok("state", format!("{} can be written", context.abbreviate(&context.state_dir()))),
+        Err(error) => Finding::fault(
+            "state",
+            format!("cannot write in {}: {}", context.abbreviate(&folder), error.root_cause()),
+            "make it a folder that you can write in, or set XDG_STATE_HOME",
+        ),
+    }
+}

@@ -1,0 +1,96 @@
+//! `ctxbelt tools`: which tools the shim calls in this directory. It runs at every start of OpenCode.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use ctxbelt_core::config::HostConfig;
+use ctxbelt_core::host::{self, Host};
+use ctxbelt_core::options::{Options, is_our_plugin};
+use ctxbelt_core::{Context, cli};
+use serde::Serialize;
+
+use crate::installation::{self, Installation};
+use crate::{TOOLS, shim};
+
+#[derive(Default, Serialize)]
+pub struct Roster {
+    pub tools: Vec<Listed>,
+    /// Options that could not be read, and were done without.
+    #[serde(skip)]
+    pub errors: Vec<String>,
+    #[serde(skip)]
+    pub unknown_options: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Listed {
+    pub name: String,
+    pub command: Vec<String>,
+    /// The `ctxbelt.toml` that names a tool of the user's own.
+    #[serde(skip)]
+    pub named_in: Option<PathBuf>,
+}
+
+/// Whatever goes wrong is a warning: without an answer, skills that are off would come back.
+pub fn run(context: &Context) -> Result<ExitCode> {
+    let generation = Host::calling(context);
+    if context.variable("CTXBELT_HOST").is_some() {
+        or_warn(host::note_run(context, generation));
+    }
+    let installation = or_warn(Installation::store(context).read()).unwrap_or_default();
+    let config = or_warn(HostConfig::load(context, generation));
+    // Where OpenCode 1 refuses to start, OpenCode 2 silently does without the file, and any options of ours in it.
+    let host_warnings = config.iter().flat_map(|config| &config.warnings);
+    host_warnings.filter(|warning| warning.ends_with("all the settings there")).for_each(cli::warn);
+    let roster = Roster::load(context, &installation, config.as_ref());
+    roster.errors.iter().chain(&roster.unknown_options).for_each(cli::warn);
+    if !shim::outdated(&context.plugin_dir()).is_empty() {
+        let command = installation.setup_command(&context.directory);
+        cli::warn(format_args!("the plugin does not match this ctxbelt; run `{command}` and restart OpenCode"));
+    }
+    cli::print_json(&roster)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Roster {
+    pub fn load(context: &Context, installation: &Installation, config: Option<&HostConfig>) -> Self {
+        let is_listed =
+            || config.is_some_and(|it| it.plugins().iter().any(|entry| is_our_plugin(&entry.spec, context)));
+        let ours = match installation.governing(&context.directory) {
+            Some((_, registration)) => registration.tools.clone(),
+            // The config came along when a project was moved, or checked out a second time.
+            None if is_listed() => installation::running_binary()
+                .map(|ctxbelt| installation::tools_beside(&ctxbelt, &[]))
+                .unwrap_or_default(),
+            None => Default::default(),
+        };
+        let listed = |(name, path): (String, PathBuf)| Listed {
+            name,
+            command: vec![path.to_string_lossy().into_owned()],
+            named_in: None,
+        };
+        let mut roster = Self { tools: ours.into_iter().map(listed).collect(), ..Self::default() };
+        if let Some(options) = note(&mut roster.errors, Options::load(context, config)) {
+            roster.apply(&options, context);
+        }
+        roster
+    }
+
+    fn apply(&mut self, options: &Options, context: &Context) {
+        for own in note(&mut self.errors, options.own_tools(context)).unwrap_or_default() {
+            self.tools.retain(|tool| tool.name != own.name);
+            self.tools.push(Listed { name: own.name, command: own.command, named_in: Some(own.file) });
+        }
+        self.tools.retain(|tool| note(&mut self.errors, options.is_enabled(&tool.name)).unwrap_or(true));
+        self.unknown_options = options.unknown_to_all(&TOOLS);
+    }
+}
+
+fn note<T>(errors: &mut Vec<String>, result: Result<T>) -> Option<T> {
+    result.map_err(|error| errors.push(format!("{error:#}"))).ok()
+}
+
+fn or_warn<T>(result: Result<T>) -> Option<T> {
+    result.map_err(|error| cli::warn(format_args!("{error:#}"))).ok()
+}

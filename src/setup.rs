@@ -1,0 +1,218 @@
+//! `ctxbelt setup`: writes the shim, records where the tools are, and lists the plugin in OpenCode's config.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result, bail, ensure};
+use clap::builder::PossibleValuesParser;
+use ctxbelt_core::options::is_our_plugin;
+use ctxbelt_core::terminal::{self, GOOD};
+use ctxbelt_core::{Context, cli, files, host};
+
+use crate::installation::{self, Edit, Installation};
+use crate::plan::{self, Consent, Plan};
+use crate::plugin_list::PluginList;
+use crate::scope::{Half, LEGACY_FILE, Scope};
+use crate::{TOOLS, VERSION, originals, shim, support};
+
+const NEXT: &str = "\
+Next:
+  Start OpenCode, or restart it. OpenCode 2 also needs `opencode service restart` if its service is running.
+  `context-preview` shows what your skills and MCP servers cost.
+  `ctxbelt doctor` checks that everything works.
+";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Ask nothing
+    #[arg(short, long)]
+    yes: bool,
+    /// Set up this project alone, instead of every project
+    #[arg(long)]
+    project: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Leave a tool out; may be repeated
+    #[arg(long, value_name = "TOOL", value_delimiter = ',', value_parser = PossibleValuesParser::new(TOOLS.map(|tool| tool.name)))]
+    without: Vec<String>,
+}
+
+/// A config file with our entry in place, not yet saved.
+struct Listing {
+    list: PluginList,
+    /// `None` when an entry was there already, and named another folder.
+    edit: Option<Edit>,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
+    let scope = Scope::choose(context, arguments.project)?;
+    let plan = plan(context, &scope, &arguments.without)?;
+    let place = terminal::printable(&scope.describe(context)).into_owned();
+    if plan.is_empty() {
+        cli::print(&format!("ctxbelt is already set up for {place}. Nothing was changed.\n"))?;
+    } else if arguments.dry_run {
+        plan.offer("Setup", Consent::Withheld)?;
+    } else if !arguments.yes && !plan::can_ask() {
+        plan.offer("Setup", Consent::Withheld)?;
+        bail!("there is no terminal to ask on; pass --yes to go ahead");
+    } else if plan.offer("Setup", if arguments.yes { Consent::Given } else { Consent::Ask })? {
+        cli::print(&format!("\n{GOOD}ctxbelt is set up for {place}.{GOOD:#}\n"))?;
+        if arguments.project {
+            cli::print("The entries name a folder on this machine: mind that before you commit them.\n")?;
+        }
+        cli::print(&format!("\n{NEXT}"))?;
+    } else {
+        return Ok(ExitCode::FAILURE);
+    }
+    warn_of_obstacles(context, arguments);
+    Ok(ExitCode::SUCCESS)
+}
+
+fn warn_of_obstacles(context: &Context, arguments: &Arguments) {
+    for original in originals::installed(context) {
+        let (tool, remedy) = (original.tool, original.remedy(context));
+        let is_replaced =
+            TOOLS.iter().any(|ours| ours.name == tool) && !arguments.without.iter().any(|name| name == tool);
+        let advice = if is_replaced { "both would run, so" } else { "once you no longer need it," };
+        cli::warn(format_args!("the original {tool} plugin is still installed; {advice} {remedy}"));
+    }
+    // Asking OpenCode for its version makes it create its folders.
+    if !arguments.dry_run
+        && let Some(installed) = host::installed(context)
+        && let Some(oldest) = support::needed_upgrade(&installed)
+    {
+        cli::warn(format_args!(
+            "OpenCode {} is too old for the plugin; upgrade to {oldest} or later",
+            installed.version
+        ));
+    }
+}
+
+/// The plugin comes first and its entries last, so that OpenCode never finds an entry that leads nowhere.
+fn plan<'a>(context: &'a Context, scope: &'a Scope, without: &[String]) -> Result<Plan<'a>> {
+    let mut listings = Vec::new();
+    for half in Half::BOTH {
+        listings.extend(list_plugin(context, scope, half)?);
+    }
+    let mut plan = Plan::default();
+    write_shim(&mut plan, context);
+    record(&mut plan, context, scope, without, &listings)?;
+    for Listing { list, edit } in listings {
+        let file = context.abbreviate(&list.path);
+        let summary = match (&list.original, edit) {
+            (None, _) => format!("create {file}, listing the plugin"),
+            (_, Some(_)) => format!("add the plugin to {file}"),
+            (_, None) => format!("correct the plugin's path in {file}"),
+        };
+        plan.rewrite(summary, &list, Some(list.text()));
+        if list.path.ends_with(LEGACY_FILE) {
+            plan.remark("OpenCode 2 does not read this file: move its settings to opencode.json before you upgrade.");
+        }
+    }
+    Ok(plan)
+}
+
+fn write_shim(plan: &mut Plan, context: &Context) {
+    let folder = context.plugin_dir();
+    let (outdated, stale) = (shim::outdated(&folder), shim::stale(&folder));
+    if outdated.is_empty() && stale.is_empty() {
+        return;
+    }
+    let verb = if folder.exists() { "update the plugin in" } else { "write the plugin to" };
+    plan.step(format!("{verb} {}", context.abbreviate(&folder)), move || {
+        stale.iter().try_for_each(|path| plan::delete(path))?;
+        outdated.iter().try_for_each(|(name, content)| files::replace(&folder.join(name), content))
+    });
+}
+
+fn record<'a>(
+    plan: &mut Plan<'a>,
+    context: &Context,
+    scope: &'a Scope,
+    without: &[String],
+    listings: &[Listing],
+) -> Result<()> {
+    let ctxbelt = installation::running_binary()?;
+    let tools = installation::tools_beside(&ctxbelt, without);
+    for (name, path) in &tools {
+        ensure!(path.is_file(), "{} is missing; install ctxbelt again, or pass --without {name}", path.display());
+    }
+    let names = if tools.is_empty() { "none".to_owned() } else { Vec::from_iter(tools.into_keys()).join(", ") };
+    let folder = context.abbreviate(ctxbelt.parent().unwrap_or(&ctxbelt));
+
+    let without: Vec<_> = TOOLS.iter().map(|tool| tool.name.to_owned()).filter(|name| without.contains(name)).collect();
+    let edits: Vec<_> =
+        listings.iter().filter_map(|listing| Some((listing.list.path.clone(), listing.edit.clone()?))).collect();
+    let change = move |installation: &mut Installation| {
+        let registration = installation.scopes.entry(scope.clone()).or_default();
+        registration.without.clone_from(&without);
+        registration.edits.extend(edits.clone());
+        // All scopes share the shim, so all move to the binaries that match it.
+        for registration in installation.scopes.values_mut() {
+            registration.tools = installation::tools_beside(&ctxbelt, &registration.without);
+        }
+        installation.ctxbelt.clone_from(&ctxbelt);
+        installation.version = VERSION.to_owned();
+    };
+
+    let store = Installation::store(context);
+    let before = store.read()?;
+    let mut after = before.clone();
+    change(&mut after);
+    if after != before {
+        plan.step(format!("use these tools from {folder}: {names}"), move || store.update(change));
+    }
+    Ok(())
+}
+
+/// The files that must change for OpenCode to load one half.
+fn list_plugin(context: &Context, scope: &Scope, half: Half) -> Result<Vec<Listing>> {
+    let folder = context.plugin_dir();
+    let spec = folder.to_str().with_context(|| format!("{} cannot be written in JSON", folder.display()))?;
+    let mut lists = PluginList::read_all(&scope.files(context, half))?;
+    let ours = |list: &PluginList| list.entries().into_iter().filter(|entry| is_our_plugin(&entry.spec, context));
+
+    for list in &lists {
+        ours(list).filter(|entry| !leads_here(context, &entry.spec, &list.path)).for_each(|entry| entry.point_at(spec));
+    }
+    // Adding a second list could hide the user's own, so one that exists comes before the file that wins.
+    let in_force = lists.iter().rposition(PluginList::has_list);
+    let first_read = in_force.filter(|_| scope.has_one_list(context, half)).unwrap_or(0);
+    let mut added = None;
+    if !lists[first_read..].iter().flat_map(ours).any(|entry| entry.is_read_by_both) {
+        let index = match in_force.or_else(|| lists.iter().rposition(|list| !list.path.ends_with(LEGACY_FILE))) {
+            Some(index) => index,
+            None => {
+                lists.push(PluginList::blank(&new_file(context, scope, half)?, half.schema())?);
+                lists.len() - 1
+            }
+        };
+        added = Some((index, lists[index].add(spec)?));
+    }
+    let listings = lists.into_iter().enumerate().map(|(index, list)| {
+        let edit = added.take_if(|(edited, _)| *edited == index).map(|(_, edit)| edit);
+        Listing { list, edit }
+    });
+    Ok(listings.filter(|Listing { list, .. }| list.original != Some(list.text())).collect())
+}
+
+fn new_file(context: &Context, scope: &Scope, half: Half) -> Result<PathBuf> {
+    let [json, jsonc] = half.files_in(&scope.folder(context));
+    // OpenCode 1 moves these keys to `tui.json`, but only while there is no such file.
+    let awaits_move = |list: &PluginList| ["theme", "keybinds", "tui"].iter().any(|key| list.has_key(key));
+    let is_reserved =
+        half == Half::Tui && PluginList::read_all(&scope.files(context, Half::Server))?.iter().any(awaits_move);
+    Ok(if is_reserved { jsonc } else { json })
+}
+
+/// Whether OpenCode gets to the plugin folder from `spec`, as written in `file`. It does not expand `~`.
+pub fn leads_here(context: &Context, spec: &str, file: &Path) -> bool {
+    let path = match spec.strip_prefix("{env:").and_then(|rest| rest.split_once('}')) {
+        Some((name, rest)) => format!("{}{rest}", context.variable(name).unwrap_or_default()),
+        None => spec.to_owned(),
+    };
+    let path = file.with_file_name(path.trim_start_matches("file://"));
+    let folder = context.plugin_dir();
+    path == folder || path.canonicalize().is_ok_and(|real| folder.canonicalize().is_ok_and(|folder| folder == real))
+}

@@ -1,0 +1,16 @@
+//! The oldest releases of OpenCode in which the shim works. `docs/setup.md` says what fails below them.
+
+use ctxbelt_core::Generation;
+use ctxbelt_core::host::Installed;
+use semver::Version;
+
+/// The release that `installed` must be upgraded to, if it is too old.
+pub fn needed_upgrade(installed: &Installed) -> Option<Version> {
+    let oldest = match installed.generation() {
+        Generation::One => Version::new(1, 18, 29),
+        Generation::Two => Version::new(2, 1, 2),
+    };
+    // Preview builds are numbered 0.0.0, whatever their age.
+    let is_preview = matches!(installed.version, Version { major: 0, minor: 0, patch: 0, .. });
+    (installed.version < oldest && !is_preview).then_some(oldest)
+}
