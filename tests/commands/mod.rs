@@ -1,4 +1,6 @@
 //! The binaries in a sandbox, with no OpenCode.
 
 pub mod doctor;
+mod preview;
 pub mod setup;
+mod toggle;

@@ -1,4 +1,16 @@
 //! Tests that start the real OpenCode 1 and 2.
 
+mod protocol;
 mod setup;
+mod skills;
 mod stock;
+mod tui;
+
+use ctxbelt_lab::{Host, Lab};
+
+/// A lab in which the user has run `ctxbelt setup`.
+fn set_up(host: Host) -> Lab {
+    let lab = Lab::new(host);
+    lab.command("ctxbelt", &["setup", "--yes"]).success();
+    lab
+}

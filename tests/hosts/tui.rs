@@ -1,0 +1,90 @@
+//! The preview and `/skill-toggle` in the real terminal UIs.
+
+use ctxbelt_lab::{Host, Key, Provider, on_both_hosts};
+use serde_json::json;
+
+use super::set_up;
+
+on_both_hosts!(preview_and_toggles, an_early_prompt_is_held, a_cancelled_prompt_comes_back, the_hold_can_be_turned_off);
+
+const REVIEW: &str = "Looks over a change before it is merged, at such length that it is the dearest of the project's";
+
+fn preview_and_toggles(host: Host) {
+    let lab = set_up(host);
+    lab.skill("review", REVIEW);
+    for number in 10..40 {
+        lab.skill(&format!("filler-{number}"), "Fills the list");
+    }
+    let skills = host.pick(32, 33);
+    let tui = lab.tui(&[]);
+
+    tui.wait_for("Context preview");
+    let screen = tui.wait_for(&format!("and {} more", skills - 10));
+    assert!(screen.find("  review").unwrap() < screen.find("  filler-10").unwrap());
+    tui.wait_for(&format!("{skills} skills · "));
+
+    // Someone who types has seen the preview, and is not held up.
+    tui.submit("first prompt");
+    tui.wait_for(Provider::ANSWER);
+    let first = lab.provider.last_chat();
+    assert!(first.contains(REVIEW));
+
+    tui.submit("/skill-toggle off reveiw");
+    tui.wait_for("has no skill called");
+    tui.submit("/skill-toggle off review");
+    tui.wait_for("Now off: review");
+    let screen = tui.wait_for("1 off");
+    assert!(screen.contains("Saves ") && !screen.contains("Failed"));
+    assert_eq!(lab.provider.chats().len(), 1);
+
+    tui.submit("second prompt");
+    let second = lab.provider.wait_for(2);
+    assert_ne!(second.session, first.session);
+    assert!(!second.contains(REVIEW) && !second.contains("skill-toggle") && second.contains("filler-27"));
+    tui.wait_for(Provider::ANSWER);
+
+    tui.submit("/skill-toggle");
+    if host == Host::Two {
+        // The first Enter only completes the name.
+        tui.wait_until_gone("Switch skills off and on");
+        tui.press(Key::Enter);
+    }
+    tui.wait_for(&format!("{} skills on", skills - 1));
+    tui.type_text("filler-27");
+    tui.wait_until(|screen| !screen.contains("filler-10") && screen.matches("filler-27").count() == 2);
+    tui.press(Key::Enter);
+    tui.wait_for(&format!("{} skills on", skills - 2));
+    tui.press(Key::Escape);
+    tui.wait_for("2 off");
+    tui.submit("third prompt");
+    assert!(!lab.provider.wait_for(3).contains("filler-27"));
+}
+
+fn an_early_prompt_is_held(host: Host) {
+    let lab = set_up(host);
+    let tui = lab.opencode(&["--prompt", "sent too soon"]).in_terminal(140, 45);
+    tui.wait_for("Send this prompt?");
+    assert!(lab.provider.requests().is_empty());
+    tui.press(Key::Enter);
+    assert_eq!(lab.provider.wait_for(1).last_user_text(), "sent too soon");
+}
+
+fn a_cancelled_prompt_comes_back(host: Host) {
+    let lab = set_up(host);
+    let tui = lab.opencode(&["--prompt", "sent too soon"]).in_terminal(140, 45);
+    tui.wait_for("Send this prompt?");
+    tui.press(Key::Escape);
+    tui.wait_for("The prompt was not sent.");
+    tui.wait_for("sent too soon");
+    assert!(lab.provider.requests().is_empty());
+    tui.press(Key::Enter);
+    assert_eq!(lab.provider.wait_for(1).last_user_text().trim(), "sent too soon");
+}
+
+fn the_hold_can_be_turned_off(host: Host) {
+    let lab = set_up(host);
+    lab.config(json!({ "plugin": null }));
+    lab.config(json!({ "plugin": [[lab.path("~/.local/share/ctxbelt/plugin"), { "blockFirstPrompt": false }]] }));
+    let _tui = lab.opencode(&["--prompt", "straight through"]).in_terminal(140, 45);
+    assert_eq!(lab.provider.wait_for(1).last_user_text(), "straight through");
+}
