@@ -31,12 +31,27 @@ export async function server({ client, directory }) {
   };
 
   return {
+    config: async (config) => {
+      for (const { name, description } of await toolbox.commands()) {
+        config.command = { ...config.command, [name]: { template: name, description } };
+      }
+    },
+
     "chat.message": async ({ sessionID }, { message, parts }) => {
+      if (parts.every((part) => part.type === "text" && part.ignored)) return;
       await relay.prompt(sessionID, { message, parts });
       void relay.announceMcp();
     },
 
     "command.execute.before": async ({ sessionID, command, arguments: typed }, { parts }) => {
+      const answer = await relay.slash(sessionID, command, typed);
+      if (answer) {
+        // The user sees an ignored part and the model does not. Only a throw keeps the command itself from the model.
+        const part = /** @type {const} */ ({ type: "text", text: answer.text, ignored: true });
+        await client.session.prompt({ path: { id: sessionID }, body: { noReply: true, parts: [part] } });
+        relay.adapter.say(answer.text);
+        throw new Error(`/${command} was answered without the model`);
+      }
       if (!(await toolbox.wanted("command"))) return;
       /** @type {{name: string, source?: string}[]} */
       const commands = (await client.command.list()).data ?? [];

@@ -24,12 +24,30 @@ export async function setup(context) {
   const { toolbox, tuis } = relay;
   const rpc = context.rpc.register(RPC, {
     send: async (message) => {
+      const hadTui = tuis.any();
       tuis.receive(/** @type {import("../link.js").ToServer} */ (message));
+      if (tuis.any() !== hadTui) void context.command.reload();
       return {};
     },
   });
   await rpc;
   tuis.send({ type: "rollCall" });
+
+  const commands = await toolbox.commands();
+  await context.command.transform((editor) => {
+    // A TUI has these commands of its own, and would list each twice.
+    for (const { name, description } of tuis.any() ? [] : commands) {
+      editor.add({
+        name,
+        description,
+        execute: async ({ sessionID, prompt }) => {
+          const answer = await relay.slash(sessionID, name, prompt.text);
+          // An error is the only way in which a command can say anything.
+          if (answer && !answer.isChange) throw new Error(answer.text);
+        },
+      });
+    }
+  });
 
   await context.session.hook("prompt", ({ sessionID, prompt }) =>
     relay.prompt(sessionID, { prompt, skills: prompt.skills }),

@@ -52,7 +52,8 @@ export class Relay {
   async prompt(session, payload) {
     const subagent = await this.isSubagent(session);
     await this.#explaining(session, async () => {
-      if (!subagent && !(await this.tuis.mayGo(session, payload.prompt?.text))) throw new Refusal("The prompt was not sent.");
+      if (!subagent && !(await this.tuis.mayGo(session, payload.prompt?.text)))
+        throw new Refusal("The prompt was not sent.");
       await this.toolbox.fire({ hook: "prompt", session, payload: { subagent, ...payload } });
     });
   }
@@ -73,6 +74,33 @@ export class Relay {
   async request(session, stage, payload) {
     const subagent = await this.isSubagent(session);
     await this.toolbox.fire({ hook: "request", session, stage, payload: { subagent, ...payload } });
+  }
+
+  /**
+   * A tool's slash command from a client other than the TUI, which runs them itself.
+   * @param {string} session
+   * @param {string} command
+   * @param {string} typed
+   * @returns {Promise<{text: string, isChange: boolean} | undefined>} Nothing, for somebody else's command.
+   */
+  async slash(session, command, typed) {
+    const tool = (await this.toolbox.commands()).find(({ name }) => name === command)?.tool;
+    if (!tool) return undefined;
+    const { effects = [] } = await this.toolbox.ask(tool, {
+      hook: "slash",
+      session,
+      payload: { command, arguments: typed },
+    });
+    const lines = effects.flatMap((effect) => {
+      if (effect.type === "toast") return [effect.message];
+      return effect.type === "pick"
+        ? [effect.title, ...effect.choices.map(({ title, footer }) => `${title}: ${footer}`)]
+        : [];
+    });
+    return {
+      text: lines.join("\n"),
+      isChange: effects.some((effect) => effect.type === "toast" && effect.variant === "success"),
+    };
   }
 
   /**

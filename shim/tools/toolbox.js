@@ -67,6 +67,13 @@ export class Toolbox {
     });
   }
 
+  /** Every tool's slash commands. */
+  async commands() {
+    return (await this.tools).flatMap((tool) =>
+      (tool.manifest.commands ?? []).map((command) => ({ ...command, tool })),
+    );
+  }
+
   /** @param {string} hook */
   async wanted(hook) {
     await this.tools;

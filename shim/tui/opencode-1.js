@@ -21,9 +21,9 @@ export async function tui(api) {
   });
   api.lifecycle.onDispose(() => screen.close());
   // The prompt appears when this function returns, so it does not wait for the tools.
-  void screen.toolbox.tools.then((tools) => {
+  void screen.toolbox.tools.then(async (tools) => {
     if (api.lifecycle.signal.aborted) return;
-    addCommands(api, screen, tools);
+    await addCommands(api, screen);
     addPanels(api, screen, tools);
   });
 }
@@ -77,22 +77,20 @@ function adapt(api) {
 /**
  * @param {TuiPluginApi} api
  * @param {Screen} screen
- * @param {Tool[]} tools
  */
-function addCommands(api, screen, tools) {
-  const commands = tools.flatMap((tool) => (tool.manifest.commands ?? []).map((command) => ({ tool, ...command })));
+async function addCommands(api, screen) {
+  const commands = await screen.toolbox.commands();
   api.keymap.registerLayer({
     commands: commands.map(({ tool, name, description }) => ({
       name: `ctxbelt.${name}`,
       namespace: "palette",
       category: "ctxbelt",
       title: description ?? name,
-      slashName: name,
       run: () => void screen.runCommand(tool, name, ""),
     })),
   });
 
-  // The host gives a plugin's command no arguments, and would send "/name arguments" to the model.
+  // The server half lists the commands for completion, but running one there would make a session and log an error.
   const takeSubmitted = () => {
     const editor = api.renderer.currentFocusedEditor;
     const [, name, typed = ""] = /^\s*\/(\S+)(.*)$/s.exec(editor?.plainText ?? "") ?? [];
@@ -104,7 +102,10 @@ function addCommands(api, screen, tools) {
   };
   api.keymap.registerLayer({
     priority: 1000,
-    commands: ["input.submit", "prompt.submit"].map((name) => ({ name, run: takeSubmitted })),
+    commands: ["input.submit", "prompt.submit", "prompt.autocomplete.select"].map((name) => ({
+      name,
+      run: takeSubmitted,
+    })),
   });
 }
 

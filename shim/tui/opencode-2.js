@@ -22,9 +22,8 @@ export async function setup(context) {
     if (event.location?.directory === directory) screen.receive(/** @type {import("../link.js").ToTui} */ (event.data));
   });
 
-  const tools = await screen.toolbox.tools;
-  addCommands(context, screen, tools);
-  addPanels(context, screen, tools);
+  await addCommands(context, screen);
+  addPanels(context, screen, await screen.toolbox.tools);
   return async () => {
     stopListening();
     await screen.close();
@@ -82,19 +81,16 @@ function adapt(context, directory) {
 /**
  * @param {Plugin.Context} context
  * @param {Screen} screen
- * @param {Tool[]} tools
  */
-function addCommands(context, screen, tools) {
-  const commands = tools.flatMap((tool) =>
-    (tool.manifest.commands ?? []).map(({ name, description }) => ({
-      id: `ctxbelt.${name}`,
-      title: description ?? name,
-      group: "ctxbelt",
-      palette: /** @type {const} */ (true),
-      slash: { name, arguments: /** @type {const} */ (true) },
-      run: (typed = "") => void screen.runCommand(tool, name, typed.trim()),
-    })),
-  );
+async function addCommands(context, screen) {
+  const commands = (await screen.toolbox.commands()).map(({ tool, name, description }) => ({
+    id: `ctxbelt.${name}`,
+    title: description ?? name,
+    group: "ctxbelt",
+    palette: /** @type {const} */ (true),
+    slash: { name, arguments: /** @type {const} */ (true) },
+    run: (typed = "") => void screen.runCommand(tool, name, typed.trim()),
+  }));
   context.keymap.layer(() => ({ mode: "global", commands }));
 }
 

@@ -125,7 +125,9 @@ fn off_guarded_and_on_again(host: Host) {
     let began_with = provider.last_chat();
     assert!(offered(&began_with).contains("review"));
 
-    lab.command("skill-toggle", &["off", "review"]).success();
+    // As a client other than the TUI runs it. OpenCode 1 can only keep a command from the model by failing it.
+    assert_eq!(server.session().try_command("skill-toggle", "off review").is_ok(), host == Host::Two);
+    assert_eq!(provider.chats().len(), 1);
 
     // The running session keeps its prompt, and cannot load the skill any more.
     provider.push([load(host, "review"), load(host, "brewing"), load(host, "reveiw")]);

@@ -43,7 +43,9 @@ fn preview_and_toggles(host: Host) {
     assert!(!second.contains(REVIEW) && !second.contains("skill-toggle") && second.contains("filler-27"));
     tui.wait_for(Provider::ANSWER);
 
-    tui.submit("/skill-toggle");
+    tui.type_text("/skill-t");
+    tui.wait_until(|screen| screen.matches("Switch skills off and on").count() == 1);
+    tui.submit("oggle");
     if host == Host::Two {
         // The first Enter only completes the name.
         tui.wait_until_gone("Switch skills off and on");
