@@ -78,6 +78,11 @@ impl Context {
         self.config_home.join("opencode")
     }
 
+    /// Where OpenCode keeps its database and its tools' output.
+    pub fn opencode_data_dir(&self) -> PathBuf {
+        self.data_home.join("opencode")
+    }
+
     /// Where `ctxbelt setup` writes the shim.
     pub fn plugin_dir(&self) -> PathBuf {
         self.data_home.join("ctxbelt/plugin")

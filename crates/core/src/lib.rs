@@ -5,6 +5,7 @@ pub mod config;
 pub mod context;
 pub mod files;
 pub mod generation;
+pub mod history;
 pub mod hooks;
 pub mod host;
 pub mod jsonc;
@@ -16,6 +17,7 @@ pub mod spelling;
 pub mod store;
 pub mod terminal;
 pub mod tokens;
+pub mod usage;
 
 pub use context::Context;
 pub use generation::Generation;

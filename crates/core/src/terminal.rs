@@ -72,6 +72,19 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
+/// `$1,234.56`, with two more places for an amount that would otherwise look like little or nothing.
+pub fn dollars(amount: f64) -> String {
+    let places = if amount > 0.0 && amount < 0.1 { 4 } else { 2 };
+    let digits = format!("{:.places$}", amount.abs());
+    let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
+    format!("{}${}.{fraction}", if amount < 0.0 { "-" } else { "" }, grouped(whole.parse::<u64>().unwrap_or(0)))
+}
+
+/// A share from 0 to 1 as `62.5%`.
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", share * 100.0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -86,6 +99,11 @@ mod tests {
         assert_eq!(fit("日本語の名前", 6), "日本…");
         assert_eq!(pad("日本語の名前", 6), "日本… ");
         assert_eq!(fit("abc", 3), "abc");
+    }
+
+    #[test]
+    fn small_amounts_keep_their_digits() {
+        assert_eq!([dollars(0.0), dollars(0.00375), dollars(1234.567)], ["$0.00", "$0.0037", "$1,234.57"]);
     }
 
     #[test]

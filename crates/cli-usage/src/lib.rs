@@ -1,0 +1,4 @@
+//! `token-usage`: what sessions have used and cost, live and over all of history.
+
+pub mod report;
+pub mod spend;

@@ -1,0 +1,68 @@
+//! History grouped into rows.
+
+use serde::Serialize;
+
+use crate::spend::{Outside, Spend};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Grouping {
+    Day,
+    Week,
+    Month,
+    Session,
+    Model,
+    Project,
+}
+
+/// Periods come oldest first, and anything else dearest first.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    #[serde(skip)]
+    pub grouping: Grouping,
+    pub rows: Vec<Row>,
+    pub totals: Spend,
+    /// Not part of `totals`.
+    pub outside: Vec<Outside>,
+    pub unpriced_models: Vec<String>,
+    pub timezone: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Row {
+    /// `2027-01-31` (for a week, its Monday), `2027-01`, a session's id, `provider/model`, or a project's path.
+    pub key: String,
+    #[serde(flatten)]
+    pub session: Option<SessionDetails>,
+    #[serde(flatten)]
+    pub spend: Spend,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionDetails {
+    pub title: String,
+    pub project: String,
+    /// The local day of its last step.
+    pub last_day: String,
+    /// The part of the row that its subagents spent.
+    pub subagents: Spend,
+}
+
+/// What the HTML page shows.
+pub struct Overview {
+    pub days: Report,
+    pub models: Report,
+    pub projects: Report,
+    pub sessions: Report,
+    /// Sorted by day, then model.
+    pub days_by_model: Vec<DayOfModel>,
+    /// The filters in words, if there are any.
+    pub filters: Vec<String>,
+}
+
+pub struct DayOfModel {
+    pub day: jiff::civil::Date,
+    pub model: String,
+    pub spend: Spend,
+}

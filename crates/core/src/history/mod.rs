@@ -1,0 +1,74 @@
+//! OpenCode's database, opened read-only: both generations' sessions and steps as one history.
+//!
+//! OpenCode 2 copies OpenCode 1's tables once, under the same ids, and after that each writes only its own.
+
+mod schema;
+mod sessions;
+mod steps;
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context as _, Result, ensure};
+use rusqlite::{Connection, OpenFlags, OptionalExtension};
+
+use self::schema::Tables;
+pub use self::sessions::{Session, index_by_prefix};
+pub use self::steps::{Origin, Step};
+use crate::Context;
+
+const BUSY_PATIENCE: Duration = Duration::from_secs(5);
+
+pub struct Database {
+    connection: Connection,
+    path: PathBuf,
+    tables: Tables,
+    lifetimes: OnceCell<Vec<sessions::Lifetime>>,
+}
+
+impl Database {
+    /// Where OpenCode keeps it.
+    pub fn usual_path(context: &Context) -> PathBuf {
+        context.opencode_data_dir().join(context.variable("OPENCODE_DB").unwrap_or("opencode.db"))
+    }
+
+    /// `None` if OpenCode has never run.
+    pub fn open_usual(context: &Context) -> Result<Option<Self>> {
+        let path = Self::usual_path(context);
+        path.exists().then(|| Self::open(&path)).transpose()
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        ensure!(path.is_file(), "there is no OpenCode database at {}", path.display());
+        let open = || -> Result<Self> {
+            // Absolute, so that a name which starts with "file:" is not taken for a URI.
+            let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+            let connection = Connection::open_with_flags(std::path::absolute(path)?, flags)?;
+            connection.busy_timeout(BUSY_PATIENCE)?;
+            // One snapshot for as long as it is open, so that sessions and steps agree while OpenCode writes.
+            connection.execute_batch("BEGIN")?;
+            let tables = Tables::of(&connection)?;
+            Ok(Self { connection, path: path.to_owned(), tables, lifetimes: OnceCell::new() })
+        };
+        open().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// A value from OpenCode 2's key-value table.
+    pub fn kept_value(&self, key: &str) -> Result<Option<String>> {
+        if !self.tables.two {
+            return Ok(None);
+        }
+        self.reading(|| {
+            self.connection.query_row("SELECT value FROM kv WHERE key = ?1", [key], |row| row.get(0)).optional()
+        })
+    }
+
+    fn reading<T, E: Into<anyhow::Error>>(&self, read: impl FnOnce() -> Result<T, E>) -> Result<T> {
+        read().map_err(|error| error.into().context(format!("cannot read {}", self.path.display())))
+    }
+}

@@ -1,0 +1,180 @@
+//! Sessions, from whichever generations' tables hold them.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail};
+use indexmap::IndexMap;
+use rusqlite::{Row, ToSql};
+
+use super::Database;
+use crate::usage::Usage;
+
+#[derive(Clone, Debug)]
+pub struct Session {
+    pub id: String,
+    /// Set for a subagent's session.
+    pub parent: Option<String>,
+    pub title: String,
+    pub directory: PathBuf,
+    /// The repository's root, or outside git the directory.
+    pub project: PathBuf,
+    /// In milliseconds since 1970, as every time here is.
+    pub created: i64,
+    pub updated: i64,
+    /// OpenCode 2's own running total, which unlike the steps includes titles and reverted steps. Missing for a session
+    /// begun on OpenCode 1, where it also includes what a fork copied.
+    pub running_total: Option<Usage>,
+    pub(super) in_one: bool,
+    pub(super) in_two: bool,
+}
+
+/// Enough of a session to tell whether a fork may have copied from it.
+pub(super) struct Lifetime {
+    pub id: String,
+    pub created: i64,
+    pub updated: i64,
+}
+
+const COLUMNS: &str = "s.id, s.parent_id, s.title, s.directory, p.worktree, s.time_created, s.time_updated";
+const TOTALS: &str =
+    ", s.tokens_input, s.tokens_output, s.tokens_reasoning, s.tokens_cache_read, s.tokens_cache_write, s.cost";
+
+impl Database {
+    pub fn sessions(&self) -> Result<Vec<Session>> {
+        self.select("TRUE", &[])
+    }
+
+    pub fn session(&self, id: &str) -> Result<Option<Session>> {
+        Ok(self.select("s.id = ?1", &[&id])?.pop())
+    }
+
+    /// At most a handful: enough to show that a prefix is ambiguous.
+    pub fn sessions_starting(&self, prefix: &str) -> Result<Vec<Session>> {
+        self.select("s.id >= ?1 AND s.id < ?1 || char(0x10ffff) ORDER BY s.id LIMIT 6", &[&prefix])
+    }
+
+    /// The session whose id is, or alone starts with, what the user typed; with nothing typed, the project's latest.
+    pub fn pick_session(&self, typed: Option<&str>, root: &Path) -> Result<Session> {
+        let Some(typed) = typed else {
+            return self
+                .latest_session(root)?
+                .with_context(|| format!("there is no session in {} yet", root.display()));
+        };
+        let mut found = self.sessions_starting(typed)?;
+        let index = index_by_prefix(typed, &found.iter().map(|session| session.id.as_str()).collect::<Vec<_>>())?;
+        Ok(found.swap_remove(index))
+    }
+
+    /// The one used last in `root` or below it, subagents aside.
+    pub fn latest_session(&self, root: &Path) -> Result<Option<Session>> {
+        let root = root.to_string_lossy();
+        let below = format!("{}{}", root.trim_end_matches(std::path::MAIN_SEPARATOR), std::path::MAIN_SEPARATOR);
+        // Below the root there may be other repositories, each with a root of its own.
+        let condition = "s.parent_id IS NULL AND (s.directory = ?1 OR instr(s.directory, ?2) = 1 AND instr(ifnull(p.worktree, ''), ?2) != 1) \
+            ORDER BY s.time_updated DESC LIMIT 1";
+        let Some(latest) = self.select(condition, &[&root, &below])?.into_iter().max_by_key(|session| session.updated)
+        else {
+            return Ok(None);
+        };
+        self.session(&latest.id)
+    }
+
+    /// Its subagents' sessions, and theirs.
+    pub fn descendants(&self, id: &str) -> Result<Vec<Session>> {
+        let mut found = IndexMap::new();
+        let mut parents = vec![id.to_owned()];
+        while let Some(parent) = parents.pop() {
+            for child in self.select("s.parent_id = ?1", &[&parent])? {
+                if child.id != id && !found.contains_key(&child.id) {
+                    parents.push(child.id.clone());
+                    found.insert(child.id.clone(), child);
+                }
+            }
+        }
+        Ok(found.into_values().collect())
+    }
+
+    pub(super) fn lifetimes(&self) -> Result<&[Lifetime]> {
+        if let Some(known) = self.lifetimes.get() {
+            return Ok(known);
+        }
+        let mut lifetimes = Vec::new();
+        for table in self.session_tables() {
+            let mut statement =
+                self.connection.prepare(&format!("SELECT id, time_created, time_updated FROM {table}"))?;
+            for row in statement
+                .query_map([], |row| Ok(Lifetime { id: row.get(0)?, created: row.get(1)?, updated: row.get(2)? }))?
+            {
+                lifetimes.push(row?);
+            }
+        }
+        Ok(self.lifetimes.get_or_init(|| lifetimes))
+    }
+
+    fn session_tables(&self) -> impl Iterator<Item = &'static str> {
+        [self.tables.one.then_some("session"), self.tables.two.then_some("session_v2")].into_iter().flatten()
+    }
+
+    fn select(&self, condition: &str, parameters: &[&dyn ToSql]) -> Result<Vec<Session>> {
+        self.reading(|| -> rusqlite::Result<_> {
+            let mut sessions = IndexMap::<String, Session>::new();
+            for table in self.session_tables() {
+                let in_two = table == "session_v2";
+                let totals = if in_two { TOTALS } else { "" };
+                let query = format!("SELECT {COLUMNS}{totals} FROM {table} s LEFT JOIN project p ON p.id = s.project_id WHERE {condition}");
+                for session in self.connection.prepare_cached(&query)?.query_map(parameters, |row| Session::read(row, in_two))? {
+                    let session = session?;
+                    match sessions.get_mut(&session.id) {
+                        Some(original) => original.absorb_copy(session),
+                        None => drop(sessions.insert(session.id.clone(), session)),
+                    }
+                }
+            }
+            Ok(sessions.into_values().collect())
+        })
+    }
+}
+
+impl Session {
+    fn read(row: &Row, in_two: bool) -> rusqlite::Result<Self> {
+        let directory = PathBuf::from(row.get::<_, String>(3)?);
+        // Everything outside git belongs to one project, whose root is "/".
+        let worktree = row.get::<_, Option<String>>(4)?.map(PathBuf::from).filter(|root| root.parent().is_some());
+        let count = |index| row.get::<_, f64>(index).map(|count| count as u64);
+        let running_total = || -> rusqlite::Result<_> {
+            let (input, output, reasoning) = (count(7)?, count(8)?, count(9)?);
+            Ok(Usage { input, output, reasoning, cache_read: count(10)?, cache_write: count(11)?, cost: row.get(12)? })
+        };
+        Ok(Self {
+            id: row.get(0)?,
+            parent: row.get(1)?,
+            title: row.get::<_, Option<String>>(2)?.unwrap_or_default(),
+            project: worktree.unwrap_or_else(|| directory.clone()),
+            directory,
+            created: row.get(5)?,
+            updated: row.get(6)?,
+            running_total: in_two.then(running_total).transpose()?,
+            in_one: !in_two,
+            in_two,
+        })
+    }
+
+    fn absorb_copy(&mut self, copy: Self) {
+        if copy.updated > self.updated {
+            (self.title, self.updated) = (copy.title, copy.updated);
+        }
+        self.in_two = true;
+    }
+}
+
+/// Which of `ids` the user means. They all start with `typed`.
+pub fn index_by_prefix(typed: &str, ids: &[&str]) -> Result<usize> {
+    match (ids.iter().position(|id| *id == typed), ids) {
+        (Some(exact), _) => Ok(exact),
+        (None, [_]) => Ok(0),
+        (None, []) => bail!("no session's id starts with \"{typed}\""),
+        (None, _) => {
+            bail!("several sessions start with \"{typed}\", among them {}", ids[..ids.len().min(5)].join(", "))
+        }
+    }
+}
