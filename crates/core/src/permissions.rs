@@ -125,3 +125,18 @@ fn matches_units(pattern: &[u16], text: &[u16]) -> bool {
 fn with_slashes(text: &str) -> String {
     text.replace('\\', "/")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wildcards_match_whole_names() {
+        let matching =
+            [("*", ""), ("a*c", "a/b\nc"), ("a?c", "aéc"), ("*ab", "aab"), ("git *", "git"), ("a\\b", "a/b")];
+        let other =
+            [("a", "ab"), ("a", "A"), ("a.c", "abc"), ("a?", "a"), ("git *", "gitk"), ("[a]", "a"), ("*a", "ab")];
+        matching.iter().for_each(|(pattern, text)| assert!(matches(pattern, text), "{pattern} {text}"));
+        other.iter().for_each(|(pattern, text)| assert!(!matches(pattern, text), "{pattern} {text}"));
+    }
+}

@@ -71,10 +71,9 @@ impl Reader<'_> {
         }
         let parsed = jsonc_parser::parse_to_ast(&substituted.text, &CollectOptions::default(), &jsonc::DIALECT)
             .map_err(|error| cursor().place_of(error.range().start).fault(error.kind().to_string()))?;
-        let root = cursor()
-            .convert(parsed.value.ok_or_else(|| start.fault("the settings must be an object, {} at least"))?)?;
+        let root = parsed.value.ok_or_else(|| start.fault("there are no settings here, not even {}"))?;
         unreadable.iter().for_each(|fault| self.ignore(fault, "the reference"));
-        Ok(root)
+        Ok(cursor().convert(root))
     }
 }
 
@@ -87,30 +86,22 @@ struct Cursor<'a> {
 }
 
 impl Cursor<'_> {
-    fn convert(&mut self, value: ast::Value) -> Result<Node, Fault> {
-        let range = value.range();
-        let place = self.place_of(range.start);
+    fn convert(&mut self, value: ast::Value) -> Node {
+        let place = self.place_of(value.range().start);
         let value = match value {
             ast::Value::NullKeyword(_) => Value::Null,
             ast::Value::BooleanLit(flag) => Value::Flag(flag.value),
             ast::Value::NumberLit(number) => Value::Number(number.value.to_owned()),
-            ast::Value::StringLit(text) => {
-                // Our parser lets these pass; OpenCode's does not.
-                if let Some(at) = self.substituted.text[range.start..range.end].bytes().position(|byte| byte < b' ') {
-                    return Err(self.place_of(range.start + at).fault("a string holds a raw line break or tab"));
-                }
-                Value::Text(text.value.into_owned())
-            }
+            ast::Value::StringLit(text) => Value::Text(text.value.into_owned()),
             ast::Value::Array(array) => {
-                Value::List(array.elements.into_iter().map(|item| self.convert(item)).collect::<Result<_, _>>()?)
+                Value::List(array.elements.into_iter().map(|item| self.convert(item)).collect())
             }
             ast::Value::Object(object) => {
-                let entry =
-                    |property: ast::ObjectProp| Ok((property.name.into_string(), self.convert(property.value)?));
-                Value::Map(object.properties.into_iter().map(entry).collect::<Result<_, _>>()?)
+                let entry = |property: ast::ObjectProp| (property.name.into_string(), self.convert(property.value));
+                Value::Map(object.properties.into_iter().map(entry).collect())
             }
         };
-        Ok(Node { value, place })
+        Node { value, place }
     }
 
     fn place_of(&mut self, substituted_offset: usize) -> Place {

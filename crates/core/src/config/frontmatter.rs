@@ -7,6 +7,7 @@ use std::path::Path;
 use memchr::memmem;
 
 use super::document::{UTF_16, is_utf16};
+use super::repair::Draft;
 use super::tree::{Fault, Node, Place, Value};
 use super::yaml;
 use crate::{Generation, files};
@@ -18,8 +19,9 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 pub enum Frontmatter {
     /// Always a map.
     Fields(Node),
-    /// The host sees none, for this reason.
-    Absent(&'static str),
+    /// There seems to be some, but the host sees none, for this reason.
+    Overlooked(&'static str),
+    Absent,
     EmptyFile,
 }
 
@@ -27,9 +29,11 @@ pub fn read(path: &Path, generation: Generation) -> Result<Frontmatter, Fault> {
     let start = Place::start_of(path);
     let head = read_head(path).map_err(|error| start.fault(format!("it cannot be read: {error}")))?;
     if is_utf16(&head) {
-        return Ok(Frontmatter::Absent(UTF_16));
+        return Ok(Frontmatter::Overlooked(UTF_16));
     }
-    parse(&String::from_utf8_lossy(&head), generation, &start)
+    let text = String::from_utf8_lossy(&head);
+    // OpenCode 2 drops a byte order mark as it reads; OpenCode 1 leaves it to the parser.
+    parse(text.strip_prefix(BYTE_ORDER_MARK).filter(|_| generation == Generation::Two).unwrap_or(&text), &start)
 }
 
 /// Reads as far as the closing fence, and usually little further: the body is most of a skill.
@@ -52,14 +56,16 @@ fn read_head(path: &Path) -> io::Result<Vec<u8>> {
     }
 }
 
-pub fn parse(text: &str, generation: Generation, start: &Place) -> Result<Frontmatter, Fault> {
+fn parse(text: &str, start: &Place) -> Result<Frontmatter, Fault> {
     let has_mark = text.starts_with(BYTE_ORDER_MARK);
     let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
     let Some(rest) = text.strip_prefix(FENCE).filter(|rest| !rest.starts_with('-')) else {
         return Ok(match text.trim_start() {
             _ if text.is_empty() => Frontmatter::EmptyFile,
-            later if later.starts_with(FENCE) => Frontmatter::Absent("the file must begin with exactly ---, on line 1"),
-            _ => Frontmatter::Absent("it has no frontmatter"),
+            later if later.starts_with(FENCE) => {
+                Frontmatter::Overlooked("the file must begin with exactly ---, on line 1")
+            }
+            _ => Frontmatter::Absent,
         });
     };
     let (language, rest) = rest.split_at(rest.find('\n').unwrap_or(rest.len()));
@@ -68,16 +74,15 @@ pub fn parse(text: &str, generation: Generation, start: &Place) -> Result<Frontm
         return Err(start.fault("the opening --- must be alone on its line"));
     }
 
-    let root = yaml::parse(block, &|line, column| start.at(line, column)).or_else(|mut fault| {
+    let draft = Draft::new(block);
+    let root = yaml::parse(&draft, start).or_else(|mut fault| {
         if !is_closed {
             fault.cause.push_str(" (the frontmatter has no closing ---)");
             return Err(fault);
         }
-        let (repaired, lines) = protect_colons(block);
-        let place = |line: usize, column| start.at(lines[line.clamp(1, lines.len()) - 1], column);
-        let root = yaml::parse(&repaired, &place)?;
+        let root = yaml::parse(&draft.with_colons_protected(), start)?;
         // The host's repair looks for a bare fence at the very start.
-        match (has_mark && generation == Generation::One, language.trim_end_matches('\r').is_empty()) {
+        match (has_mark, language.trim_end_matches('\r').is_empty()) {
             (false, true) => return Ok(root),
             (true, _) => fault.cause.push_str(", or save the file without its byte order mark"),
             (false, false) => fault.cause.push_str(", or remove what follows the opening ---"),
@@ -89,34 +94,4 @@ pub fn parse(text: &str, generation: Generation, start: &Place) -> Result<Frontm
         Value::Null => Ok(Frontmatter::Fields(Node::empty_map(start.clone()))),
         _ => Err(root.place.fault(format!("the frontmatter must be \"key: value\" lines, not {}", root.kind()))),
     }
-}
-
-/// Turns each top-level `key: value` whose unquoted value holds a colon into a literal block.
-/// Also gives, for each line of the result, the line that it came from.
-fn protect_colons(block: &str) -> (String, Vec<usize>) {
-    let (mut repaired, mut origins) = (String::new(), Vec::new());
-    for (line, number) in block.split('\n').zip(1..) {
-        let line = line.strip_suffix('\r').unwrap_or(line);
-        if number > 1 {
-            repaired.push('\n');
-        }
-        origins.push(number);
-        match value_with_colon(line) {
-            Some((key, value)) => {
-                repaired.extend([key, ": |-\n  ", value]);
-                origins.push(number);
-            }
-            None => repaired.push_str(line),
-        }
-    }
-    (repaired, origins)
-}
-
-fn value_with_colon(line: &str) -> Option<(&str, &str)> {
-    let (key, value) = line.split_once(':')?;
-    let (key, value) = (key.trim_end(), value.trim());
-    let is_word = key.starts_with(|first: char| !first.is_ascii_digit())
-        && key.chars().all(|character| character.is_ascii_alphanumeric() || character == '_');
-    let is_one_line = !value.contains(['\r', '\u{2028}', '\u{2029}']);
-    (is_word && is_one_line && value.contains(':') && !value.starts_with(['"', '\''])).then_some((key, value))
 }

@@ -5,9 +5,12 @@ mod document;
 pub(crate) mod frontmatter;
 pub(crate) mod locations;
 mod one;
+mod repair;
 mod scalar;
 mod shape;
 mod substitution;
+#[cfg(test)]
+pub(crate) mod tests;
 pub(crate) mod tree;
 mod two;
 pub(crate) mod walk;

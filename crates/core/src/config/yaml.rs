@@ -4,37 +4,74 @@ use std::collections::HashMap;
 
 use granit_parser::{ErrorKind, Event, Marker, Options, Parser, ScalarStyle, ScanError, Tag};
 
+use super::repair::{Draft, end_of_brackets};
 use super::scalar;
 use super::tree::{Fault, Map, Node, Place, Value};
 
-/// Turns a line and column of the YAML text, both from 1, into a place in the file.
-pub type Locate<'a> = &'a dyn Fn(usize, usize) -> Place;
-
 /// How much aliases may copy in all, in about bytes: a few lines of them can stand for gigabytes.
 const ALIAS_ALLOWANCE: usize = 1 << 18;
+/// Each one costs a pass over the text.
+const REPAIR_LIMIT: usize = 16;
 
-pub fn parse(text: &str, locate: Locate) -> Result<Node, Fault> {
-    let mut options = Options::default();
-    (options.flow_nesting_limit, options.block_nesting_limit) = (64, 64);
-    options.bom_inside_document_as_content = true;
-    let text = format!("{text}\n");
-    let mut builder = Builder { locate, open: Vec::new(), anchors: HashMap::new(), copied: 0, root: None };
-    for event in Parser::new_from_str_with_options(&text, options) {
-        let (event, span) = event.map_err(|error| builder.place(error.marker()).fault(explain(&error)))?;
-        builder.accept(event, builder.place(&span.start))?;
+const CONTROL_CHARACTER: &str = "a value holds a control character";
+const UNKNOWN_TAG: &str = "a value that starts with \"!\" must be in quotes";
+
+pub fn parse(draft: &Draft, file: &Place) -> Result<Node, Fault> {
+    let mut repaired = None;
+    let mut fault: Option<Fault> = None;
+    for _ in 0..REPAIR_LIMIT {
+        let draft = repaired.as_ref().unwrap_or(draft);
+        let mut builder = Builder { draft, file, open: Vec::new(), anchors: HashMap::new(), copied: 0, root: None };
+        let Some(error) = builder.build()? else {
+            return Ok(builder.root.unwrap_or_else(|| Node { value: Value::Null, place: file.clone() }));
+        };
+        // A repair that did not get past the line would be a confusing thing to complain of.
+        let place = builder.place(error.marker());
+        if fault.as_ref().is_none_or(|fault| place.line > fault.place.line + 1) {
+            fault = Some(place.fault(explain(&error, draft)));
+        }
+        repaired = draft.tolerating(&error);
+        if repaired.is_none() {
+            break;
+        }
     }
-    Ok(builder.root.unwrap_or_else(|| Node { value: Value::Null, place: locate(1, 1) }))
+    Err(fault.unwrap_or_else(|| file.fault("invalid YAML")))
 }
 
-fn explain(error: &ScanError) -> String {
-    match error.kind() {
-        ErrorKind::MappingValueNotAllowed => "a value holds \": \"; put it in quotes".to_owned(),
-        _ => format!("invalid YAML: {}", error.info()),
-    }
+fn explain(error: &ScanError, draft: &Draft) -> String {
+    use ErrorKind::*;
+    let line = draft.line(error.marker().line());
+    let cause = match error.kind() {
+        TabNotAllowed | TabInBlockIndentation | TabInIndentation | TabInPlainScalar | TabAtBlockScalarStart => {
+            "a tab is used to indent; use spaces"
+        }
+        InvalidTrailingSingleQuotedScalar => "text follows the closing quote; write a ' inside quotes as ''",
+        InvalidTrailingDoubleQuotedScalar => "text follows the closing quote; write a \" inside quotes as \\\"",
+        UnclosedQuotedScalar | DocumentIndicatorInQuotedScalar => "a quote is never closed",
+        UnknownQuotedScalarEscape | InvalidQuotedScalarHexEscape => "a backslash inside double quotes must be doubled",
+        UnknownAnchor | MissingAnchorOrAliasName => "a value that starts with \"*\" or \"&\" must be in quotes",
+        InvalidBlockScalarHeader => "after \"|\" or \">\" the text must start on the next line",
+        UnexpectedCharacter { character } if character.is_control() => CONTROL_CHARACTER,
+        UnexpectedCharacter { character } => {
+            return format!("a value that starts with \"{character}\" must be in quotes");
+        }
+        _ if end_of_brackets(line).is_some() => "text follows the closing bracket; put the whole value in quotes",
+        MappingValueNotAllowed | InvalidColonPlacement => "a value holds \": \"; put it in quotes",
+        SimpleKeyExpected | InvalidSimpleKey => "a line is neither \"key: value\" nor indented to continue one",
+        UnclosedFlowCollection { open } => return format!("a \"{open}\" is never closed"),
+        BlockSequenceEntryNotAllowed => "a value that starts with \"- \" must be in quotes",
+        CommentInterceptedScalar => "\" #\" starts a comment in the middle of a value; put the value in quotes",
+        ExpectedBlockMappingKey | ExpectedBlockSequenceEntry | ExpectedDocumentStart | InvalidBlockScalarIndent => {
+            "the indentation does not match the lines above"
+        }
+        _ => return format!("invalid YAML: {}", error.info()),
+    };
+    cause.to_owned()
 }
 
 struct Builder<'a> {
-    locate: Locate<'a>,
+    draft: &'a Draft,
+    file: &'a Place,
     open: Vec<Collection>,
     anchors: HashMap<usize, Node>,
     copied: usize,
@@ -49,8 +86,24 @@ struct Collection {
 }
 
 impl Builder<'_> {
+    /// Gives the syntax error that stopped it, if one did.
+    fn build(&mut self) -> Result<Option<ScanError>, Fault> {
+        let mut options = Options::default();
+        (options.flow_nesting_limit, options.block_nesting_limit) = (64, 64);
+        options.bom_inside_document_as_content = true;
+        // A long sentence before a colon is a key like any other to the host.
+        options.simple_key_max_lookahead = 1 << 16;
+        for event in Parser::new_from_str_with_options(&self.draft.text, options) {
+            match event {
+                Ok((event, span)) => self.accept(event, self.place(&span.start))?,
+                Err(error) => return Ok(Some(error)),
+            }
+        }
+        Ok(None)
+    }
+
     fn place(&self, marker: &Marker) -> Place {
-        (self.locate)(marker.line(), marker.col() + 1)
+        self.file.at(self.draft.origin(marker.line()), marker.col() + 1)
     }
 
     fn accept(&mut self, event: Event, place: Place) -> Result<(), Fault> {
@@ -67,7 +120,10 @@ impl Builder<'_> {
                 }
                 self.add(Node { value, place }, 0)
             }
-            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
+            Event::SequenceStart { anchor_id, tag, .. } | Event::MappingStart { anchor_id, tag, .. } => {
+                if tag.is_some_and(|tag| !tag.is_yaml_core_schema() && tag.handle() == "!") {
+                    return Err(place.fault(UNKNOWN_TAG));
+                }
                 self.open.push(Collection { items: Vec::new(), anchor: anchor_id, place });
                 Ok(())
             }
@@ -100,14 +156,14 @@ impl Builder<'_> {
 fn resolve(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, &'static str> {
     let is_quoted = matches!(style, ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. });
     if !is_quoted && text.contains(is_unprintable) {
-        return Err("a value holds a control character");
+        return Err(CONTROL_CHARACTER);
     }
     match tag.map(|tag| (tag.core_suffix(), [tag.handle(), tag.suffix()].concat())) {
         None if matches!(style, ScalarStyle::Plain { .. }) => Ok(scalar::resolve(text)),
         None | Some((Some("str"), _)) => Ok(Value::Text(text.to_owned())),
         Some((Some(_), _)) => Ok(scalar::resolve(text)),
         Some((None, name)) if name == "!" => Ok(Value::Text(text.to_owned())),
-        Some(_) => Err("a value that starts with \"!\" must be in quotes"),
+        Some(_) => Err(UNKNOWN_TAG),
     }
 }
 

@@ -14,7 +14,8 @@ pub fn read_as_one(path: &Path, source: Source) -> Result<Skill, Rejected> {
     let refuse = |cause: &str| Rejected::from(Place::start_of(path).fault(cause));
     let fields = match frontmatter::read(path, Generation::One)? {
         Frontmatter::Fields(fields) => fields,
-        Frontmatter::Absent(cause) => return Err(refuse(cause)),
+        Frontmatter::Overlooked(cause) => return Err(refuse(cause)),
+        Frontmatter::Absent => return Err(refuse("it has no frontmatter")),
         Frontmatter::EmptyFile => return Err(refuse(EMPTY)),
     };
     let name = text(&fields, "name")?.ok_or_else(|| refuse("the frontmatter has no \"name\""))?;
@@ -22,13 +23,21 @@ pub fn read_as_one(path: &Path, source: Source) -> Result<Skill, Rejected> {
 }
 
 /// OpenCode 2 knows a skill by `id`, which comes from its path, and needs no frontmatter.
-pub fn read_as_two(path: &Path, id: &str, source: Source) -> Result<Skill, Rejected> {
-    let fields = match frontmatter::read(path, Generation::Two)? {
-        Frontmatter::Fields(fields) => fields,
-        Frontmatter::Absent(_) => return Ok(skill(id, id, None, path, source)),
-        Frontmatter::EmptyFile => return Err(Place::start_of(path).fault(EMPTY).into()),
-    };
-    let mut skill = skill(id, text(&fields, "name")?.unwrap_or(id), text(&fields, "description")?, path, source);
+/// So a file can give both a skill and the reason why its frontmatter does not count.
+pub fn read_as_two(path: &Path, id: &str, source: Source) -> Vec<Result<Skill, Rejected>> {
+    let refuse = |cause: &str| Err(Place::start_of(path).fault(cause).into());
+    let bare = || Ok(skill(id, id, None, path, source));
+    match frontmatter::read(path, Generation::Two) {
+        Ok(Frontmatter::Fields(fields)) => vec![from_fields(&fields, id, path, source)],
+        Ok(Frontmatter::Overlooked(cause)) => vec![bare(), refuse(cause)],
+        Ok(Frontmatter::Absent) => vec![bare()],
+        Ok(Frontmatter::EmptyFile) => vec![refuse(EMPTY)],
+        Err(fault) => vec![Err(fault.into())],
+    }
+}
+
+fn from_fields(fields: &Node, id: &str, path: &Path, source: Source) -> Result<Skill, Rejected> {
+    let mut skill = skill(id, text(fields, "name")?.unwrap_or(id), text(fields, "description")?, path, source);
     let is_automatic = switch(fields.get("metadata").and_then(|metadata| metadata.get("opencode/autoinvoke")));
     if !is_automatic.unwrap_or(switch(fields.get("disable-model-invocation")) != Some(true)) {
         skill.listing = Listing::ManualOnly;

@@ -5,6 +5,8 @@ mod file;
 pub mod inventory;
 mod roots;
 mod scan;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -77,7 +79,8 @@ pub struct BuiltInSize {
     pub estimate: usize,
 }
 
-/// Something that looks meant as a skill, and does not load.
+/// Something that looks meant as a skill, and does not load. On OpenCode 2 a file whose frontmatter the host
+/// overlooks is here and also, with no description, among the skills.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rejected {
     pub path: PathBuf,

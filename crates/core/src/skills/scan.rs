@@ -14,7 +14,7 @@ const DEPTH_LIMIT: usize = 6;
 const PASSED_OVER: [&str; 3] = ["node_modules", "venv", "__pycache__"];
 
 enum Found {
-    SkillFile(Result<Skill, Rejected>),
+    SkillFile(Vec<Result<Skill, Rejected>>),
     NearMiss(&'static str),
 }
 
@@ -36,10 +36,10 @@ pub fn scan(root: &Root, generation: Generation) -> Vec<Result<Skill, Rejected>>
         });
     }
     let outcome = |(path, found)| match found {
-        Found::SkillFile(result) => result,
-        Found::NearMiss(cause) => Err(Rejected { path, line: None, cause: cause.to_owned() }),
+        Found::SkillFile(results) => results,
+        Found::NearMiss(cause) => vec![Err(Rejected { path, line: None, cause: cause.to_owned() })],
     };
-    found.into_iter().map(outcome).collect()
+    found.into_iter().flat_map(outcome).collect()
 }
 
 /// OpenCode 1 takes every `SKILL.md`, at any depth, even inside another skill.
@@ -53,7 +53,7 @@ fn visit_as_one(root: &Root, folder: &Path, entries: &mut Vec<Entry>) -> Vec<(Pa
         }
         let path = folder.join(&entry.name);
         let skill = file::read_as_one(&path, root.source);
-        Some((path, Found::SkillFile(skill)))
+        Some((path, Found::SkillFile(vec![skill])))
     };
     entries.iter().filter_map(look).collect()
 }

@@ -1,5 +1,8 @@
 //! The `<available_skills>` list in a system prompt: writing one skill's entry, and finding the host's list.
 
+#[cfg(test)]
+mod tests;
+
 use std::ops::Range;
 
 use super::{Listing, Skill};
