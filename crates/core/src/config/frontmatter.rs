@@ -31,7 +31,7 @@ pub fn read(path: &Path, generation: Generation) -> Result<Frontmatter, Fault> {
     if is_utf16(&head) {
         return Ok(Frontmatter::Overlooked(UTF_16));
     }
-    let text = String::from_utf8_lossy(&head);
+    let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(&head);
     // OpenCode 2 drops a byte order mark as it reads; OpenCode 1 leaves it to the parser.
     parse(text.strip_prefix(BYTE_ORDER_MARK).filter(|_| generation == Generation::Two).unwrap_or(&text), &start)
 }
