@@ -1,0 +1,205 @@
+//! Fits a table to the terminal: numbers are shortened and labels cut before any column is dropped.
+
+use anstyle::{AnsiColor, Style};
+use ctxbelt_core::terminal::{self, HEADING, MUTED, dollars, grouped, printable};
+
+use crate::render::figures::{self, Measure};
+use crate::spend::Spend;
+
+const GAP: &str = "  ";
+const BAR: Style = AnsiColor::Cyan.on_default();
+const WIDEST_BAR: usize = 20;
+/// Labels keep this much before numbers are written in full.
+const ROOMY_LABEL: usize = 40;
+/// Labels keep this much before a column is dropped for them.
+const TIGHT_LABEL: usize = 18;
+
+pub struct Table<'a> {
+    pub labels: Vec<TextColumn>,
+    pub spends: Vec<&'a Spend>,
+    pub total: Option<(&'a str, &'a Spend)>,
+}
+
+pub struct TextColumn {
+    cut: Cut,
+    /// The heading comes first.
+    cells: Vec<String>,
+}
+
+/// What a column of text gives up when there is too little room.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cut {
+    Never,
+    /// For paths and models, whose end tells them apart.
+    Start,
+    End,
+    Whole,
+}
+
+/// Least useful first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Worth {
+    Reasoning,
+    CacheWrite,
+    CacheRead,
+    Output,
+    Input,
+    HitRate,
+    Detail,
+    OtherAmount,
+    Bar,
+    Essential,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Text(Cut),
+    Number,
+    Bar,
+}
+
+struct Column {
+    kind: Kind,
+    worth: Worth,
+    /// The heading, the rows, then the total. A bar has only its heading until its width is known.
+    cells: Vec<String>,
+    width: usize,
+}
+
+impl TextColumn {
+    pub fn new(heading: &str, cut: Cut, cells: impl Iterator<Item = impl AsRef<str>>) -> Self {
+        let cells = cells.map(|cell| printable(cell.as_ref()).into_owned());
+        Self { cut, cells: std::iter::once(heading.to_owned()).chain(cells).collect() }
+    }
+}
+
+impl Table<'_> {
+    /// The lines, and the headings of the columns that there was no room for.
+    pub fn draw(&self, room: Option<usize>) -> (String, Vec<String>) {
+        let measure = Measure::suiting(self.spends.iter().copied());
+        let room = room.unwrap_or(usize::MAX);
+        let mut columns = self.columns(measure, grouped);
+        if needed(&columns, ROOMY_LABEL) > room {
+            columns = self.columns(measure, figures::short);
+        }
+        let hidden = drop_columns(&mut columns, room);
+        share_out(&mut columns, room);
+        if let Some(column) = columns.iter_mut().find(|column| column.kind == Kind::Bar) {
+            let longest = self.spends.iter().map(|spend| measure.of(spend)).fold(0.0, f64::max);
+            column.cells.extend(self.spends.iter().map(|spend| bar(measure.of(spend) / longest, column.width)));
+        }
+
+        let rule = format!("{MUTED}{}{MUTED:#}\n", "─".repeat(needed(&columns, usize::MAX)));
+        let mut text = line(&columns, 0, HEADING) + &rule;
+        text.extend((1..=self.spends.len()).map(|index| line(&columns, index, Style::new())));
+        if self.total.is_some() {
+            text.extend([rule, line(&columns, self.spends.len() + 1, HEADING)]);
+        }
+        (text, hidden)
+    }
+
+    fn columns(&self, measure: Measure, count: fn(u64) -> String) -> Vec<Column> {
+        let mut total_label = self.total.map(|(label, _)| printable(label).into_owned());
+        let labels = self.labels.iter().map(|TextColumn { cut, cells }| {
+            let worth = if *cut == Cut::Whole { Worth::Detail } else { Worth::Essential };
+            Column::new(Kind::Text(*cut), worth, cells.iter().cloned().chain(total_label.take()).collect())
+        });
+        let number = |heading: &str, worth, cell: &dyn Fn(&Spend) -> String| {
+            let spends = self.spends.iter().copied().chain(self.total.map(|(_, spend)| spend));
+            Column::new(Kind::Number, worth, std::iter::once(heading.to_owned()).chain(spends.map(cell)).collect())
+        };
+        let amount = |shown| if measure == shown { Worth::Essential } else { Worth::OtherAmount };
+        let bar_heading = match measure {
+            Measure::Cost => "By cost",
+            Measure::Estimate => "By estimate",
+            Measure::Tokens => "By tokens",
+        };
+        labels
+            .chain([
+                number("Input", Worth::Input, &|spend| count(spend.usage.input)),
+                number("Output", Worth::Output, &|spend| count(spend.usage.output)),
+                number("Reasoning", Worth::Reasoning, &|spend| count(spend.usage.reasoning)),
+                number("Cache read", Worth::CacheRead, &|spend| count(spend.usage.cache_read)),
+                number("Cache write", Worth::CacheWrite, &|spend| count(spend.usage.cache_write)),
+                number("Hit rate", Worth::HitRate, &|spend| figures::hit_rate(&spend.usage)),
+            ])
+            .chain(
+                (measure == Measure::Tokens)
+                    .then(|| number("Tokens", Worth::Essential, &|spend| count(spend.usage.tokens()))),
+            )
+            .chain([
+                number("Cost", amount(Measure::Cost), &|spend| dollars(spend.usage.cost)),
+                number("Estimate", amount(Measure::Estimate), &figures::estimate),
+                Column::new(Kind::Bar, Worth::Bar, vec![bar_heading.to_owned()]),
+            ])
+            .collect()
+    }
+}
+
+impl Column {
+    fn new(kind: Kind, worth: Worth, cells: Vec<String>) -> Self {
+        let width = cells.iter().map(|cell| terminal::width(cell)).max().unwrap_or(0);
+        Self { kind, worth, cells, width }
+    }
+
+    fn can_be_cut(&self) -> bool {
+        matches!(self.kind, Kind::Text(Cut::Start | Cut::End))
+    }
+}
+
+/// The width of a line whose labels are cut to `label_width`.
+fn needed(columns: &[Column], label_width: usize) -> usize {
+    let width = |column: &Column| if column.can_be_cut() { column.width.min(label_width) } else { column.width };
+    columns.iter().map(|column| width(column) + GAP.len()).sum::<usize>() - GAP.len()
+}
+
+fn drop_columns(columns: &mut Vec<Column>, room: usize) -> Vec<String> {
+    let mut hidden = Vec::new();
+    while needed(columns, TIGHT_LABEL) > room {
+        let spare = (0..columns.len()).filter(|&index| columns[index].worth != Worth::Essential);
+        let Some(index) = spare.min_by_key(|&index| columns[index].worth) else { break };
+        let mut column = columns.remove(index);
+        hidden.push(if column.kind == Kind::Bar { "bars".to_owned() } else { column.cells.swap_remove(0) });
+    }
+    hidden
+}
+
+/// Labels get the room that is left, and bars what labels do not use.
+fn share_out(columns: &mut [Column], room: usize) {
+    let for_label = room.saturating_sub(needed(columns, 0));
+    for column in columns.iter_mut().filter(|column| column.can_be_cut()) {
+        column.width = column.width.min(for_label);
+    }
+    let left = room.saturating_sub(needed(columns, usize::MAX));
+    for column in columns.iter_mut().filter(|column| column.kind == Kind::Bar) {
+        column.width = column.width.saturating_add(left).min(WIDEST_BAR);
+    }
+}
+
+fn line(columns: &[Column], index: usize, style: Style) -> String {
+    let cells = columns.iter().map(|&Column { kind, width, ref cells, .. }| {
+        let cell = cells.get(index).map_or("", String::as_str);
+        match kind {
+            Kind::Text(Cut::Start) => terminal::pad(&keep_end(cell, width), width),
+            Kind::Text(_) => terminal::pad(cell, width),
+            Kind::Number => format!("{cell:>width$}"),
+            Kind::Bar if index == 0 || cell.is_empty() => cell.to_owned(),
+            Kind::Bar => format!("{BAR}{cell}{BAR:#}"),
+        }
+    });
+    format!("{style}{}{style:#}\n", cells.collect::<Vec<_>>().join(GAP).trim_end())
+}
+
+fn keep_end(text: &str, width: usize) -> String {
+    if terminal::width(text) <= width {
+        return text.to_owned();
+    }
+    let ends = text.char_indices().rev().map(|(start, _)| &text[start..]);
+    format!("…{}", ends.take_while(|end| terminal::width(end) < width).last().unwrap_or(""))
+}
+
+/// In eighths of a column, rounded up so that any spend at all can be seen.
+fn bar(share: f64, width: usize) -> String {
+    let eighths = (share * (width * 8) as f64).ceil() as usize;
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}
