@@ -48,8 +48,12 @@ pub fn report(report: &Report) -> Result<String> {
     Ok(String::from_utf8(writer.into_inner()?)?)
 }
 
-/// A leading apostrophe keeps a spreadsheet from running the cell as a formula.
+/// A leading apostrophe keeps a spreadsheet from running the cell as a formula. Where the decimal mark is a comma,
+/// spreadsheets start a new cell at each semicolon.
 fn text(value: &str) -> String {
-    let value = printable(value);
-    if value.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{value}") } else { value.into_owned() }
+    let guarded = |cell: &str| {
+        let start = cell.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        if start.starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell.to_owned() }
+    };
+    printable(value).split(';').map(guarded).collect::<Vec<_>>().join(";")
 }

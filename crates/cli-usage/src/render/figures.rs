@@ -40,6 +40,14 @@ impl Measure {
     }
 }
 
+pub fn sum<'a>(spends: impl IntoIterator<Item = &'a Spend>) -> Spend {
+    let mut total = Spend::default();
+    for spend in spends {
+        total += *spend;
+    }
+    total
+}
+
 /// `$1.20`, `≥$1.20` when some steps have no price, or `unknown` when none has.
 pub fn estimate(spend: &Spend) -> String {
     match spend.estimate() {

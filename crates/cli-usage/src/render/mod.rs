@@ -4,3 +4,6 @@ pub mod csv;
 mod figures;
 pub mod html;
 pub mod table;
+
+#[cfg(test)]
+mod tests;

@@ -1,19 +1,85 @@
 //! The overview as one page that needs no network and runs no script.
 
+mod axis;
+mod chart;
+mod ranking;
+
+use std::borrow::Cow;
+
 use anyhow::Result;
 use askama::Template;
 use ctxbelt_core::Context;
+use ctxbelt_core::terminal::{counted, dollars, grouped, printable};
 
+use self::chart::Charts;
+use self::ranking::Ranking;
+use super::figures::{self, Measure};
 use crate::report::Overview;
 
 #[derive(Template)]
 #[template(path = "page.html")]
-struct Page {
+struct Page<'a> {
+    /// The period, time zone and filters.
+    scope: Vec<Cow<'a, str>>,
     made: String,
-    cost: String,
+    headlines: [Headline; 4],
+    remarks: Vec<String>,
+    measure: Measure,
+    /// The measure in words.
+    charted: &'static str,
+    /// `None` when there was no use at all.
+    charts: Option<Charts>,
+    rankings: [Ranking; 3],
+}
+
+struct Headline {
+    name: &'static str,
+    value: String,
+    details: Vec<String>,
 }
 
 pub fn page(overview: &Overview, context: &Context) -> Result<String> {
-    let cost = ctxbelt_core::terminal::dollars(overview.days.totals.usage.cost);
-    Ok(Page { made: context.now.strftime("%F").to_string(), cost }.render()?)
+    let Overview { days, models, projects, sessions, days_by_model, filters } = overview;
+    let measure = Measure::suiting([&days.totals].into_iter());
+    let period = days.rows.first().zip(days.rows.last()).map(|(first, last)| {
+        if first.key == last.key { first.key.clone() } else { format!("{} to {}", first.key, last.key) }
+    });
+    let leaders: Vec<_> = ranking::ranked(models, measure).iter().map(|row| row.key.as_str()).collect();
+    let page = Page {
+        scope: period.iter().chain([&days.timezone]).chain(filters).map(|part| printable(part)).collect(),
+        made: context.now.strftime("%F %R UTC").to_string(),
+        headlines: headlines(overview),
+        remarks: (days.outside.iter().map(figures::outside_remark))
+            .chain(figures::unpriced_remark(&days.unpriced_models))
+            .collect(),
+        measure,
+        charted: match measure {
+            Measure::Cost => "Recorded cost",
+            Measure::Estimate => "Estimate at list price",
+            Measure::Tokens => "Tokens",
+        },
+        charts: Charts::new(days_by_model, &leaders, measure),
+        rankings: [("model", models), ("session", sessions), ("project", projects)]
+            .map(|(noun, report)| Ranking::new(noun, report, measure, context)),
+    };
+    Ok(page.render()?)
+}
+
+fn headlines(Overview { days, sessions, .. }: &Overview) -> [Headline; 4] {
+    let (totals, usage) = (&days.totals, &days.totals.usage);
+    let activity = vec![counted(sessions.rows.len(), "session"), counted(days.rows.len(), "active day")];
+    let priced = format!("{} of {} steps priced", grouped(totals.steps - totals.unpriced_steps), grouped(totals.steps));
+    let [input, output, reasoning, read, written] =
+        [usage.input, usage.output, usage.reasoning, usage.cache_read, usage.cache_write].map(figures::short);
+    [
+        ("Recorded cost", dollars(usage.cost), activity),
+        ("Estimate at list price", figures::estimate(totals), vec![priced]),
+        (
+            "Tokens",
+            figures::short(usage.tokens()),
+            vec![input + " input", output + " output", reasoning + " reasoning"],
+        ),
+        ("Cache hit rate", figures::hit_rate(usage), vec![read + " read", written + " written"]),
+    ]
+    .map(|(name, value, details)| Headline { name, value, details })
 }
