@@ -1,4 +1,4 @@
-//! The oldest releases of OpenCode in which the shim works. `docs/setup.md` says what fails below them.
+//! The oldest releases of OpenCode in which everything works. `docs/setup.md` says what fails below them.
 
 use ctxbelt_core::Generation;
 use ctxbelt_core::host::Installed;
@@ -7,7 +7,7 @@ use semver::Version;
 /// The release that `installed` must be upgraded to, if it is too old.
 pub fn needed_upgrade(installed: &Installed) -> Option<Version> {
     let oldest = match installed.generation() {
-        Generation::One => Version::new(1, 18, 29),
+        Generation::One => Version::new(1, 17, 0),
         Generation::Two => Version::new(2, 1, 2),
     };
     // Preview builds are numbered 0.0.0, whatever their age.

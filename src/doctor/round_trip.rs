@@ -126,7 +126,7 @@ impl Trip {
                 self.findings.push(Finding::warning(
                     &self.tool,
                     remark,
-                    "the tool says this at every start; see to it",
+                    "remove the cause; OpenCode shows this at every start",
                 ));
             }
         }

@@ -88,9 +88,9 @@ fn no_setup_is_a_fault_and_no_opencode_a_warning() {
 
 #[test]
 fn a_host_too_old_is_a_fault_that_setup_mentions_too() {
-    let sandbox = set_up("1.2.27");
-    assert_complaints(&sandbox, &["fault OpenCode: 1.2.27 *too old*-> upgrade to 1."]);
-    assert!(ctxbelt(&sandbox, "setup --yes").success().stderr.contains("1.2.27"));
+    let sandbox = set_up("1.15.13");
+    assert_complaints(&sandbox, &["fault OpenCode: 1.15.13 *too old*-> upgrade to 1.17.0"]);
+    assert!(ctxbelt(&sandbox, "setup --yes").success().stderr.contains("1.15.13"));
 }
 
 #[test]
