@@ -52,8 +52,9 @@ export class Relay {
   async prompt(session, payload) {
     const subagent = await this.isSubagent(session);
     await this.#explaining(session, async () => {
-      if (!subagent && !(await this.tuis.mayGo(session, payload.prompt?.text)))
-        throw new Refusal("The prompt was not sent.");
+      const { text, ...attachments } = payload.prompt ?? {};
+      const bareText = Object.values(attachments).some((list) => list?.length) ? undefined : text;
+      if (!subagent && !(await this.tuis.mayGo(session, bareText))) throw new Refusal("The prompt was not sent.");
       await this.toolbox.fire({ hook: "prompt", session, payload: { subagent, ...payload } });
     });
   }

@@ -48,7 +48,7 @@ export class Tuis {
   /**
    * Whether a prompt may go. Only the TUI that shows its session can say no, so a script beside it is never held.
    * @param {string} session
-   * @param {string} [text]
+   * @param {string} [text] The prompt, if it is nothing but text.
    * @returns {Promise<boolean>}
    */
   async mayGo(session, text) {

@@ -25,6 +25,7 @@ import { loadRoster } from "./roster.js";
  * @property {Map<string, {input: string, reply: Reply}>} replies The last one, by stage and session.
  * @property {Map<string, Patch[]>} standing By stage and session, and the latest by stage alone.
  * @property {boolean} spent
+ * @property {"overdue" | "retrying"} [slow] Set from a missed deadline until it next answers in time.
  */
 
 /**
@@ -48,8 +49,6 @@ export class Toolbox {
   #listeners = new Map();
   /** @type {Map<Tool, Promise<unknown>>} The end of each tool's line of calls that nobody waits for. */
   #lines = new Map();
-  /** @type {Map<Tool, "overdue" | "retrying">} */
-  #slow = new Map();
 
   /** @param {Surroundings} surroundings */
   constructor(surroundings) {
@@ -125,10 +124,8 @@ export class Toolbox {
       const patches = standing.get(slotOf(occasion)) ?? standing.get(occasion.stage ?? "");
       applyStanding(patches ?? [], occasion.payload);
     };
-    if (this.#slow.has(tool) && !wants.failClosed) {
-      // It is given its chance to recover, but no step waits for it again.
-      if (this.#slow.get(tool) === "overdue") this.#later(tool, () => this.#replyOf(listener, occasion, input));
-      this.#slow.set(tool, "retrying");
+    if (listener.slow && !wants.failClosed) {
+      if (listener.slow === "overdue") this.#retry(listener, occasion, input);
       return fallBack();
     }
 
@@ -139,10 +136,26 @@ export class Toolbox {
       );
       refusal = reply.refuse;
     } catch (error) {
+      if (error instanceof Timeout) listener.slow = "overdue";
       if (wants.failClosed) refusal = `${tool.name} failed, so nothing was sent: ${causeOf(error)}`;
       else fallBack();
     }
     if (refusal) throw new Refusal(refusal);
+  }
+
+  /**
+   * Gives a slow tool its chance to recover, with no step waiting for it.
+   * @param {Listener} listener
+   * @param {Occasion} occasion
+   * @param {string} input
+   */
+  #retry(listener, occasion, input) {
+    listener.slow = "retrying";
+    listener.replies.clear();
+    this.#later(listener.tool, async () => {
+      const failure = await this.#replyOf(listener, occasion, input).catch((error) => error);
+      listener.slow = failure instanceof Timeout ? "overdue" : undefined;
+    });
   }
 
   /**
@@ -187,12 +200,9 @@ export class Toolbox {
       const { answer, remarks } = await runCommand([...tool.command, "hook"], { directory, input, deadlineMs });
       const reply = checkReply(answer);
       apply?.(reply.patches ?? []);
-      this.#slow.delete(tool);
       this.reporter.succeeded(tool.name, hook, remarks);
       return reply;
     } catch (error) {
-      if (error instanceof Timeout) this.#slow.set(tool, "overdue");
-      else this.#slow.delete(tool);
       this.reporter.failed(tool.name, hook, error);
       throw error;
     }

@@ -70,7 +70,7 @@ function adapt(context, directory) {
     // The host takes a cancelled first prompt back to the home screen, and there submits it again if it is the one
     // from `--prompt`. It prefers what is in the editor, and a trailing space is enough to make that another.
     beforeCancel: async (text) => {
-      if (!process.argv.some((argument) => argument.startsWith("--prompt"))) return;
+      if (!text || !process.argv.some((argument) => argument === text || argument === `--prompt=${text}`)) return;
       await sleep(REFOCUS_MS);
       context.renderer.currentFocusedEditor?.insertText(`${text} `);
       await sleep(REFOCUS_MS);

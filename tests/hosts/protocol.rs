@@ -1,11 +1,16 @@
 //! The shim with tools that are not ours: the documented example, and ones that misbehave.
 
-use ctxbelt_lab::{Host, Lab, Step, on_both_hosts};
+use ctxbelt_lab::{Host, Lab, Step, eventually, on_both_hosts};
 use serde_json::json;
 
 use super::set_up;
 
-on_both_hosts!(the_documented_example_works, a_fault_changes_nothing, a_fail_closed_hook_outlasts_its_tool);
+on_both_hosts!(
+    the_documented_example_works,
+    a_fault_changes_nothing,
+    a_slow_tool_recovers,
+    a_fail_closed_hook_outlasts_its_tool
+);
 
 /// The first fenced block in that language under the example's heading.
 fn documented(language: &str) -> &'static str {
@@ -70,6 +75,17 @@ fn a_fault_changes_nothing(host: Host) {
     for cause in ["not JSON", "out of tea", "no answer in 1500 ms", "does not fit /system/9/text", "absentee"] {
         assert!(findings.contains(cause), "{cause} in {findings}");
     }
+}
+
+fn a_slow_tool_recovers(host: Host) {
+    let lab = set_up(host);
+    let hooks = json!([{ "on": "prompt", "fields": [], "reuse": true, "deadlineMs": 1500 }]);
+    let body = r#"[ -e slept ] || { touch slept; sleep 600; }; echo '{"refuse": "awake"}'"#;
+    lab.write("ctxbelt.toml", tool(&lab, "dozer", hooks, body));
+    let server = lab.serve();
+    let session = server.session();
+    session.prompt("while it sleeps");
+    eventually("its refusal", || session.try_prompt("again").is_err());
 }
 
 fn a_fail_closed_hook_outlasts_its_tool(host: Host) {

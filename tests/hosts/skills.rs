@@ -138,6 +138,17 @@ fn off_guarded_and_on_again(host: Host) {
     assert!(results[1].contains("Instructions of brewing."), "{results:?}");
     assert!(!results[2].contains("review"), "{results:?}");
 
+    // OpenCode 2 announces a new skill to a running session, unless it is off by then.
+    lab.skill("late", "Arrives in mid-session");
+    lab.command("skill-toggle", &["off", "late"]).success();
+    if host == Host::Two {
+        eventually("the notice", || {
+            running.prompt("and now");
+            running.messages().iter().any(|message| message.to_string().contains("Arrives in mid-session"))
+        });
+        assert!(!provider.last_chat().contains("Arrives in mid-session"));
+    }
+
     // A new one never hears of it: not in a step, a subagent or a compaction.
     let (fresh, earlier) = (server.session(), provider.requests().len());
     let task =

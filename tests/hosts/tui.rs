@@ -90,3 +90,21 @@ fn the_hold_can_be_turned_off(host: Host) {
     let _tui = lab.opencode(&["--prompt", "straight through"]).in_terminal(140, 45);
     assert_eq!(lab.provider.wait_for(1).last_user_text(), "straight through");
 }
+
+/// Only OpenCode 2 lets `--prompt` attach a file: it stops at the completion list.
+#[test]
+fn a_cancelled_prompt_keeps_its_attachment() {
+    let lab = set_up(Host::Two);
+    lab.write("notes.txt", "oolong at 85 degrees");
+    let tui = lab.opencode(&["--prompt", "read @notes.t"]).in_terminal(140, 45);
+    tui.wait_for("notes.txt");
+    tui.wait_for("Context preview");
+    tui.press(Key::Enter);
+    tui.wait_until(|screen| screen.contains("read @notes.txt") && screen.matches("notes.txt").count() == 1);
+    tui.press(Key::Enter);
+    tui.wait_for("Send this prompt?");
+    tui.press(Key::Escape);
+    tui.wait_for("The prompt was not sent.");
+    tui.press(Key::Enter);
+    assert!(lab.provider.wait_for(1).contains("oolong at 85 degrees"));
+}

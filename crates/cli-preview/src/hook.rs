@@ -16,6 +16,7 @@ use crate::hide::Hidden;
 use crate::observation::{Observation, Sighting};
 use crate::options::{Gate, PreviewOptions};
 use crate::preview::toast;
+use crate::project::short_hash;
 use crate::report::Report;
 use crate::survey::Survey;
 use crate::switches::{Aliases, Switches};
@@ -86,9 +87,23 @@ fn request(call: &Call, context: &Context, host: Host) -> Result<Reply> {
     let skills = catalog.as_ref().map_or(&[][..], |catalog| &catalog.skills);
 
     let current = Switches::store(context).read()?.renamed(&Aliases::of(skills));
-    let pinned = call.session.as_ref().and_then(|session| pins::pin(context, session, &current).inspect_err(warn).ok());
-    let hidden = Hidden::new(pinned.as_ref().unwrap_or(&current), skills)?;
-    let patches = request.instructions().filter_map(|text| text.patch(&hidden.changes(&text.content))).collect();
+    let pinned = |suffix: &str| {
+        let pin = |session| pins::pin(context, &format!("{session}{suffix}"), &current).inspect_err(warn).ok();
+        call.session.as_ref().and_then(pin).unwrap_or_else(|| current.clone())
+    };
+    let switches = pinned("");
+    let hidden = Hidden::new(&switches, skills)?;
+    let mut patches = Vec::new();
+    patches.extend(request.standing_instructions().filter_map(|text| hidden.patch(text)));
+    for update in &request.updates {
+        // A skill that arrives in mid-session goes by the switches of that moment.
+        let own =
+            update.content.contains("<skill>").then(|| pinned(&format!("#{}", short_hash(update.content.as_bytes()))));
+        patches.extend(match &own {
+            Some(switches) => Hidden::new(switches, skills)?.patch(update),
+            None => hidden.patch(update),
+        });
+    }
 
     let speaks_for_new_sessions = request.kind == RequestKind::Chat && !request.subagent && !request.frozen;
     let listed = || request.system.iter().find_map(|text| Some((&text.content, Inventory::find(&text.content)?)));

@@ -5,7 +5,8 @@ mod references;
 use std::ops::Range;
 
 use anyhow::Result;
-use ctxbelt_core::hooks::Change;
+use ctxbelt_core::hooks::{Change, Text};
+use ctxbelt_core::protocol::Patch;
 use ctxbelt_core::skills::Skill;
 use ctxbelt_core::skills::inventory::Inventory;
 use memchr::memmem;
@@ -34,8 +35,12 @@ impl<'a> Hidden<'a> {
         })
     }
 
+    pub fn patch(&self, text: &Text) -> Option<Patch> {
+        text.patch(&self.changes(&text.content))
+    }
+
     /// In order, and apart from one another.
-    pub fn changes(&self, text: &str) -> Vec<Change> {
+    fn changes(&self, text: &str) -> Vec<Change> {
         if self.switches.all_on() {
             return vec![];
         }

@@ -12,8 +12,6 @@ use crate::report::Report;
 use crate::survey::{Obstacle, Survey};
 use crate::switches::{Switch, Switches};
 
-pub const SCOPE: &str = "New sessions get the new list; a running one keeps its own.";
-
 /// More are given as a count.
 const MOST_NAMED: usize = 6;
 

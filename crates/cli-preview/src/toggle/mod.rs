@@ -8,6 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use ctxbelt_core::host::Host;
+use ctxbelt_core::terminal::printable;
 use ctxbelt_core::{Context, Generation, cli};
 
 use self::change::{Action, Outcome};
@@ -43,7 +44,11 @@ pub fn run(arguments: Arguments, context: &Context) -> Result<ExitCode> {
     match outcome {
         _ if arguments.json => cli::print_json(&listing::json(&survey, outcome.as_ref()))?,
         Some(outcome) if outcome.changed.is_empty() => cli::print(&format!("{}\n", outcome.describe(&survey)))?,
-        Some(outcome) => cli::print(&format!("{}\n{}\n", outcome.describe(&survey), change::SCOPE))?,
+        Some(outcome) => {
+            let project = printable(&context.abbreviate(context.project_root())).into_owned();
+            let scope = format!("New sessions in {project} get the new list; a running one keeps its own.");
+            cli::print(&format!("{}\n{scope}\n", outcome.describe(&survey)))?
+        }
         None => cli::print(&listing::table(&survey))?,
     }
     Ok(ExitCode::SUCCESS)
@@ -61,7 +66,7 @@ fn execute(words: &[String], survey: &mut Survey, context: &Context) -> Result<O
     };
     let (action, names) = match verb {
         _ if rest.is_empty() && (verb.is_none() || survey.find(first).is_some()) => (Action::Flip, words),
-        Some(_) if rest.is_empty() => bail!("say which skills: `{first} NAME...` or `{first} all`"),
+        Some(_) if rest.is_empty() => bail!("say which skills: `{first} NAME...`"),
         Some(action) => (action, rest),
         None => bail!("\"{first}\" is not on, off, manual or toggle. Put a name that has spaces in quotes."),
     };

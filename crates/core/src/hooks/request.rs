@@ -87,9 +87,9 @@ impl Request {
         Ok(request)
     }
 
-    /// Every text that instructs the model, as opposed to the conversation.
-    pub fn instructions(&self) -> impl Iterator<Item = &Text> {
-        [&self.system, &self.system_copies, &self.updates, &self.tool_descriptions].into_iter().flatten()
+    /// Every text that instructs the model from the start of the session.
+    pub fn standing_instructions(&self) -> impl Iterator<Item = &Text> {
+        [&self.system, &self.system_copies, &self.tool_descriptions].into_iter().flatten()
     }
 }
 
@@ -114,7 +114,11 @@ mod tests {
     fn texts(payload: Value) -> Vec<(String, String)> {
         let input = json!({"hook": "request", "payload": payload}).to_string();
         let request = Request::decode(&Call::parse(&input).unwrap()).unwrap();
-        request.instructions().map(|text| (text.pointer.clone(), text.content.clone())).collect()
+        request
+            .standing_instructions()
+            .chain(&request.updates)
+            .map(|text| (text.pointer.clone(), text.content.clone()))
+            .collect()
     }
 
     #[test]
@@ -128,8 +132,8 @@ mod tests {
             ("/system/0", "one"),
             ("/system/1/text", "two"),
             ("/system/1/metadata/experimental/instructions/0/text", "copy"),
-            ("/updates/0/content/1/text", "news"),
             ("/tools/a~1b/description", "does"),
+            ("/updates/0/content/1/text", "news"),
         ];
         assert_eq!(found, expected.map(|(pointer, content)| (pointer.to_owned(), content.to_owned())));
     }
