@@ -9,6 +9,7 @@ pub mod history;
 pub mod hooks;
 pub mod host;
 pub mod jsonc;
+pub mod models;
 pub mod options;
 pub mod permissions;
 pub mod protocol;

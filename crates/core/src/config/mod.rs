@@ -4,6 +4,7 @@ mod agents;
 mod document;
 pub(crate) mod frontmatter;
 pub(crate) mod locations;
+pub(crate) mod models;
 mod one;
 mod repair;
 mod scalar;

@@ -1,0 +1,1 @@
+//! Prices and windows from small lists and configs.
