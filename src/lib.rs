@@ -21,7 +21,7 @@ use ctxbelt_core::Context;
 use ctxbelt_core::protocol::Tool;
 
 /// Our tools. Each is a binary of that name, installed beside `ctxbelt`.
-const TOOLS: [&Tool; 1] = [&ctxbelt_preview::TOOL];
+const TOOLS: [&Tool; 2] = [&ctxbelt_preview::TOOL, &ctxbelt_usage::TOOL];
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

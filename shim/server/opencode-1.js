@@ -2,7 +2,6 @@
 
 import { isMainThread } from "node:worker_threads";
 import { asCommand, fromCommand } from "../link.js";
-import { remember } from "../tools/toolbox.js";
 import { Relay } from "./relay.js";
 
 /** @type {import("@opencode-ai/plugin").Plugin} */
@@ -14,20 +13,18 @@ export async function server({ client, directory }) {
     send: (message) => client.tui.publish({ body: asCommand("tui", message) }),
     // In the default TUI the server is a worker thread, and would print over the screen.
     say: (text) => isMainThread && console.error(`ctxbelt: ${text}`),
-    parentOf: async (id) => (await client.session.get({ path: { id } })).data?.parentID,
+    lookUp: async (id) => (await client.session.get({ path: { id } })).data,
     mcpStatus: async () => (await client.mcp.status({ throwOnError: true })).data,
   });
   const { toolbox, tuis } = relay;
   tuis.send({ type: "rollCall" });
 
-  /** @type {Map<string, {agent: string, provider: string, model: string}>} Each session's current step. */
-  const steps = new Map();
   let latestStep = "";
 
   /** @param {string} session */
   const about = (session) => {
-    const step = steps.get(session);
-    return { kind: step?.agent === "compaction" ? "compaction" : "chat", ...step };
+    const { agent, provider, model } = relay.facts(session);
+    return { kind: agent === "compaction" ? "compaction" : "chat", agent, provider, model };
   };
 
   return {
@@ -68,7 +65,7 @@ export async function server({ client, directory }) {
     },
 
     "experimental.session.compacting": async ({ sessionID }) => {
-      remember(steps, sessionID, { provider: "", model: "", ...steps.get(sessionID), agent: "compaction" });
+      relay.facts(sessionID, { agent: "compaction" });
     },
 
     "experimental.chat.messages.transform": async (_, { messages }) => {
@@ -103,15 +100,21 @@ export async function server({ client, directory }) {
         if (message?.type === "here") void relay.announceMcp();
         return;
       }
-      if (event.type === "message.updated") {
-        const { info } = event.properties;
-        if (info.role === "assistant" && !info.time.completed && !info.finish) {
-          latestStep = info.sessionID;
-          remember(steps, latestStep, { agent: info.mode, provider: info.providerID, model: info.modelID });
-        }
+      if (event.type === "session.created") {
+        const { id, parentID, time } = event.properties.info;
+        relay.facts(id, { parent: parentID, created: time.created });
       }
-      const session = "sessionID" in event.properties ? event.properties.sessionID : undefined;
-      await relay.announce("event", { type: event.type, event }, session);
+      if (event.type !== "message.updated") {
+        return relay.event(event, "sessionID" in event.properties && event.properties.sessionID);
+      }
+      const { info } = event.properties;
+      // A fork announces each message that it copies, with the time of the original.
+      const copied = info.time.created < (relay.facts(info.sessionID).created ?? 0);
+      if (info.role === "assistant" && !copied && !info.time.completed && !info.finish) {
+        latestStep = info.sessionID;
+        relay.facts(latestStep, { agent: info.mode, provider: info.providerID, model: info.modelID });
+      }
+      return relay.event(event, info.sessionID, { copied });
     },
 
     dispose: () => toolbox.drain(),

@@ -17,7 +17,7 @@ export async function setup(context) {
     // An event with `undefined` anywhere in it is rejected.
     send: async (message) => (await rpc).events.emit("message", JSON.parse(JSON.stringify(message))),
     say: (text) => console.error(`ctxbelt: ${text}`),
-    parentOf: async (sessionID) => (await context.session.get({ sessionID })).parentID,
+    lookUp: (sessionID) => context.session.get({ sessionID }),
     mcpStatus: async () =>
       Object.fromEntries((await context.mcp.list()).data.map(({ name, status }) => [name, status])),
   });
@@ -86,8 +86,11 @@ export async function setup(context) {
       // Every directory's instance hears every directory's events.
       if (event.location?.directory !== directory) continue;
       if (event.type === "mcp.status.changed") void relay.announceMcp();
-      const session = "sessionID" in event.data ? event.data.sessionID : undefined;
-      void relay.announce("event", { type: event.type, event }, session);
+      if (event.type === "session.step.started" || event.type === "session.compaction.ended") {
+        const { sessionID, model } = event.data;
+        if (model) relay.facts(sessionID, { provider: model.providerID, model: model.id });
+      }
+      void relay.event(event, "sessionID" in event.data && event.data.sessionID);
     }
   };
   listen().catch(() => {});

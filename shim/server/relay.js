@@ -14,13 +14,15 @@ import { Tuis } from "./tuis.js";
  * @property {string} directory
  * @property {(message: ToTui) => Promise<unknown>} send
  * @property {(text: string) => void} say Reaches a user who has no TUI.
- * @property {(session: string) => Promise<string | undefined>} parentOf
+ * @property {(session: string) => Promise<{parentID?: string, time: {created: number}} | undefined>} lookUp
  * @property {() => Promise<Record<string, {status: string}>>} mcpStatus
  */
 
+/** @typedef {{parent?: string, created?: number, agent?: string, provider?: string, model?: string}} Facts */
+
 export class Relay {
-  /** @type {Map<string, Promise<boolean>>} */
-  #subagents = new Map();
+  /** @type {Map<string, Facts>} */
+  #sessions = new Map();
 
   /** @param {Adapter} adapter */
   constructor(adapter) {
@@ -38,11 +40,36 @@ export class Relay {
     });
   }
 
+  /**
+   * Adds to what is known of a session, and gives all of it.
+   * @param {string} session
+   * @param {Facts} [news]
+   */
+  facts(session, news) {
+    const facts = { ...this.#sessions.get(session), ...news };
+    if (news) remember(this.#sessions, session, facts);
+    return facts;
+  }
+
   /** @param {string} session */
-  isSubagent(session) {
-    const known = this.#subagents.get(session) ?? this.adapter.parentOf(session).then(Boolean, () => false);
-    remember(this.#subagents, session, known);
-    return known;
+  async isSubagent(session) {
+    if (this.facts(session).created === undefined) {
+      const info = await this.adapter.lookUp(session).catch(() => undefined);
+      if (info) this.facts(session, { parent: info.parentID, created: info.time.created });
+    }
+    return Boolean(this.facts(session).parent);
+  }
+
+  /**
+   * Nothing is looked up here: events are many, and still come while the host shuts down.
+   * @param {{type: string}} event
+   * @param {unknown} session
+   * @param {Payload} [more]
+   */
+  event(event, session, more) {
+    const id = typeof session === "string" ? session : undefined;
+    const { parent, provider, model } = this.facts(id ?? "");
+    return this.#announce("event", { type: event.type, parent, provider, model, ...more, event }, id);
   }
 
   /**
@@ -108,12 +135,10 @@ export class Relay {
    * For hooks that nothing waits on, where a refusal means nothing.
    * @param {string} hook
    * @param {Payload} payload
-   * @param {unknown} [session]
+   * @param {string} [session]
    */
-  announce(hook, payload, session) {
-    return this.toolbox
-      .fire({ hook, payload, session: typeof session === "string" ? session : undefined })
-      .catch(() => {});
+  #announce(hook, payload, session) {
+    return this.toolbox.fire({ hook, payload, session }).catch(() => {});
   }
 
   async announceMcp() {
@@ -121,7 +146,7 @@ export class Relay {
     const statuses = await this.adapter.mcpStatus().catch(() => undefined);
     if (!statuses) return;
     // The status alone: an error's text can quote a URL or a header with a key in it.
-    await this.announce("mcp", { servers: Object.entries(statuses).map(([name, { status }]) => ({ name, status })) });
+    await this.#announce("mcp", { servers: Object.entries(statuses).map(([name, { status }]) => ({ name, status })) });
   }
 
   /**

@@ -14,7 +14,7 @@ use serde_json::json;
 use crate::cache::Cache;
 use crate::hide::Hidden;
 use crate::observation::{Observation, Sighting};
-use crate::options::{Gate, PreviewOptions};
+use crate::options::Gate;
 use crate::preview::toast;
 use crate::project::short_hash;
 use crate::report::Report;
@@ -32,7 +32,7 @@ pub fn manifest(context: &Context) -> Manifest {
         Subscription::on(Hook::Mcp).observing().reusing(),
         Subscription::on(Hook::Ready),
     ];
-    if PreviewOptions::load_or_warn(context, Host::calling(context)).block_first_prompt == Gate::Always {
+    if Gate::of(context, Host::calling(context)) == Gate::Always {
         manifest.hooks.push(Subscription::on(Hook::Prompt).fields(&[]).when(json!({"/subagent": false})).once());
     }
     manifest.hooks.extend(SkillUse::subscriptions());
@@ -64,14 +64,14 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
 fn ready(screen: &Ready, context: &Context, host: Host) -> Result<Reply> {
     let preview = toast::itemised(&Survey::take(context, host)?, screen);
     let mut effects = vec![Effect::toast(Variant::Info, toast::TITLE, &preview)];
-    if PreviewOptions::load_or_warn(context, host.generation).block_first_prompt != Gate::Never {
+    if Gate::of(context, host.generation) != Gate::Never {
         effects.push(Effect::Hold { title: "Send this prompt?".into(), message: preview });
     }
     Ok(Reply::with_effects(effects))
 }
 
 fn stop_without_tui(call: &Call, context: &Context, host: Host) -> Result<Reply> {
-    if call.tui || PreviewOptions::load_or_warn(context, host.generation).block_first_prompt != Gate::Always {
+    if call.tui || Gate::of(context, host.generation) != Gate::Always {
         return Ok(Reply::default());
     }
     let preview = toast::itemised(&Survey::take(context, host)?, &Ready::default());

@@ -1,9 +1,6 @@
 //! The `[context-preview]` options.
 
-use anyhow::Result;
-use ctxbelt_core::config::HostConfig;
-use ctxbelt_core::options::Options;
-use ctxbelt_core::{Context, Generation, cli};
+use ctxbelt_core::{Context, Generation, options};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -23,12 +20,9 @@ pub enum Gate {
     Always,
 }
 
-impl PreviewOptions {
-    /// Inside the host a bad option must not take the tool down, or skills that are off would come back.
-    pub fn load_or_warn(context: &Context, generation: Generation) -> Self {
-        let config = HostConfig::load(context, generation).ok();
-        let load = || -> Result<Self> { Options::load(context, config.as_ref())?.for_tool(crate::TOOL.name) };
-        load().inspect_err(|error| cli::warn(format_args!("{error:#}"))).unwrap_or_default()
+impl Gate {
+    pub fn of(context: &Context, generation: Generation) -> Self {
+        options::in_host::<PreviewOptions>(context, generation, crate::TOOL.name).block_first_prompt
     }
 }
 

@@ -1,5 +1,24 @@
 //! `token-usage`: what sessions have used and cost, live and over all of history.
 
-pub mod render;
-pub mod report;
-pub mod spend;
+mod account;
+mod budget;
+pub mod cli;
+mod hook;
+mod ledger;
+mod options;
+mod panel;
+mod pricing;
+mod render;
+mod report;
+mod session;
+mod show;
+mod spend;
+
+use ctxbelt_core::protocol::Tool;
+
+pub const TOOL: Tool = Tool {
+    name: "token-usage",
+    option_names: ctxbelt_core::options::names_of::<options::UsageOptions>,
+    manifest: hook::manifest,
+    hook: hook::answer,
+};

@@ -36,6 +36,11 @@ impl Spend {
         Self { usage, steps: 1, list_cost: list_cost.unwrap_or(0.0), unpriced_steps: list_cost.is_none().into() }
     }
 
+    pub fn dearest_first(&self, other: &Self) -> std::cmp::Ordering {
+        let by_cost = other.usage.cost.total_cmp(&self.usage.cost).then(other.list_cost.total_cmp(&self.list_cost));
+        by_cost.then(other.usage.tokens().cmp(&self.usage.tokens()))
+    }
+
     /// `None` when no step has a known price. With `unpriced_steps` it is a lower bound.
     pub fn estimate(&self) -> Option<f64> {
         (self.unpriced_steps == 0 || self.unpriced_steps < self.steps).then(|| round_dollars(self.list_cost))

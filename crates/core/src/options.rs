@@ -8,8 +8,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::config::HostConfig;
+use crate::host::Host;
 use crate::protocol::Tool;
-use crate::{Context, files, spelling};
+use crate::{Context, Generation, cli, files, spelling};
 
 const FILE_NAME: &str = "ctxbelt.toml";
 /// Keys that any tool's table may have.
@@ -150,6 +151,21 @@ impl Options {
     }
 }
 
+/// A tool's options for a hook. A bad one is a warning there: it must not take the tool down.
+pub fn in_host<T: DeserializeOwned + Default>(context: &Context, generation: Generation, tool: &str) -> T {
+    let config = HostConfig::load(context, generation).ok();
+    let load = || Options::load(context, config.as_ref())?.for_tool(tool);
+    load().inspect_err(|error| cli::warn(format_args!("{error:#}"))).unwrap_or_default()
+}
+
+/// A tool's options for a command that does not depend on the generation.
+pub fn in_shell<T: DeserializeOwned>(context: &Context, tool: &Tool) -> Result<T> {
+    let config = HostConfig::load(context, Host::calling(context)).inspect_err(|error| cli::warn(error)).ok();
+    let options = Options::load(context, config.as_ref())?;
+    options.unknown_keys(tool).iter().for_each(cli::warn);
+    options.for_tool(tool.name)
+}
+
 /// The keys of an options struct.
 pub fn names_of<T: Default + Serialize>() -> Vec<String> {
     match serde_json::to_value(T::default()) {
@@ -209,7 +225,6 @@ mod tests {
     use serde::Deserialize;
 
     use super::*;
-    use crate::Generation;
     use crate::protocol::{Manifest, Reply};
 
     #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -59,6 +59,14 @@ impl<T: Document> Store<T> {
         }
     }
 
+    /// Like [`Self::read`], but a damaged file is an error and stays where it is.
+    pub fn peek(&self) -> Result<T> {
+        match self.load()? {
+            Found::Sound(document) => Ok(document),
+            Found::Damaged(cause) => Err(cause),
+        }
+    }
+
     /// Runs `change` under the lock, and writes the document if it changed.
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> R) -> Result<R> {
         self.locked(|| {

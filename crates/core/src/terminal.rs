@@ -68,7 +68,8 @@ pub fn grouped(number: impl TryInto<u64>) -> String {
 }
 
 /// `1 skill`, `1,200 skills`.
-pub fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(0);
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 

@@ -3,19 +3,24 @@
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The five counts do not overlap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Usage {
+    #[serde(deserialize_with = "count")]
     pub input: u64,
+    #[serde(deserialize_with = "count")]
     pub output: u64,
+    #[serde(deserialize_with = "count")]
     pub reasoning: u64,
+    #[serde(deserialize_with = "count")]
     pub cache_read: u64,
+    #[serde(deserialize_with = "count")]
     pub cache_write: u64,
     /// In US dollars, as OpenCode recorded it. A subscription's is 0.
-    #[serde(serialize_with = "serialize_dollars")]
+    #[serde(serialize_with = "serialize_dollars", deserialize_with = "number")]
     pub cost: f64,
 }
 
@@ -117,6 +122,15 @@ pub fn round_dollars(dollars: f64) -> f64 {
 
 fn serialize_dollars<S: Serializer>(dollars: &f64, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_f64(round_dollars(*dollars))
+}
+
+/// JavaScript has one kind of number, and writes one that went wrong as `null`.
+fn number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+fn count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    number(deserializer).map(|count| count as u64)
 }
 
 #[cfg(test)]

@@ -34,7 +34,7 @@ fn skills(page: &mut String, survey: &Survey, columns: usize, estimate: bool) ->
     let cost = |skill: &Surveyed| if estimate { skill.estimated_tokens } else { skill.tokens };
     let mut offered: Vec<_> = survey.offered().collect();
     offered.sort_by_key(|skill| Reverse(cost(skill)));
-    let total = counted(offered.iter().map(|skill| cost(skill)).sum(), "token");
+    let total = counted(offered.iter().map(|skill| cost(skill)).sum::<usize>(), "token");
     let method = if estimate { "estimated".into() } else { survey.encoding.to_string() };
     let count = counted(offered.len(), "skill");
     writeln!(page, "\n{HEADING}{count}: {total} in every request{HEADING:#} {MUTED}({method}){MUTED:#}")?;

@@ -1,7 +1,13 @@
 //! History grouped into rows.
 
+mod filter;
+mod grouping;
+mod history;
+
 use serde::Serialize;
 
+pub use self::filter::{Filter, FilterArguments};
+pub use self::history::History;
 use crate::spend::{Outside, Spend};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

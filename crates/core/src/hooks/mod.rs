@@ -1,9 +1,11 @@
 //! Each hook's payload as one typed model for both generations, and edits to it as patches.
 
+mod billing;
 mod request;
 mod skill_use;
 mod text;
 
+pub use billing::Billing;
 pub use request::{Request, RequestKind};
 use serde::{Deserialize, Serialize};
 pub use skill_use::{Route, SkillUse};

@@ -1,0 +1,63 @@
+//! What token-usage asks of the shim, and its answer to each hook.
+
+use anyhow::Result;
+use ctxbelt_core::history::Database;
+use ctxbelt_core::hooks::Billing;
+use ctxbelt_core::protocol::{Call, Effect, Hook, Manifest, Panel, Place, Reply, Variant};
+use ctxbelt_core::{Context, cli, options};
+
+use crate::ledger::Ledger;
+use crate::options::UsageOptions;
+use crate::session::Sources;
+use crate::{TOOL, budget, panel};
+
+/// It only watches, so it comes after every tool that changes anything.
+const ORDER: u32 = 80;
+
+pub fn manifest(_: &Context) -> Manifest {
+    let mut manifest = Manifest::new(TOOL.name, ORDER);
+    manifest.hooks = vec![Billing::subscription().observing()];
+    manifest.panels = vec![Panel { id: "usage", place: Place::Sidebar }];
+    manifest
+}
+
+pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
+    let options = || call.host().map(|generation| options::in_host::<UsageOptions>(context, generation, TOOL.name));
+    match call.hook {
+        Hook::Event => Billing::decode(call)?.map_or(Ok(Reply::default()), |billing| record(&billing, &options()?, context)),
+        Hook::Panel => {
+            let session = call.session.as_deref().unwrap_or_default();
+            with_sources(context, &options()?, |sources| Ok(Reply::with_rows(panel::rows(&sources.figures(session)?))))
+        }
+        _ => Ok(Reply::default()),
+    }
+}
+
+fn record(billing: &Billing, options: &UsageOptions, context: &Context) -> Result<Reply> {
+    let mut effects = vec![Effect::Refresh];
+    let added = Ledger::update(context, options, |ledger| ledger.add(billing, context.project_root()))?;
+    if added && (options.session_budget.is_some() || options.daily_budget.is_some()) {
+        effects.extend(alerts(&billing.session, options, context)?);
+    }
+    Ok(Reply::with_effects(effects))
+}
+
+/// One toast for the budgets that this step crossed, since a second would replace the first.
+fn alerts(session: &str, options: &UsageOptions, context: &Context) -> Result<Option<Effect>> {
+    let mut crossed = with_sources(context, options, |sources| {
+        let mut standings = budget::standings(options, Some(session), sources, context)?;
+        standings.retain(|standing| standing.over && !sources.ledger.has_alerted(&standing.alert()));
+        Ok(standings)
+    })?;
+    if !crossed.is_empty() {
+        Ledger::update(context, options, |ledger| crossed.retain(|standing| ledger.claim_alert(&standing.alert())))?;
+    }
+    let lines: Vec<_> = crossed.iter().map(ToString::to_string).collect();
+    Ok((!lines.is_empty()).then(|| Effect::toast(Variant::Warning, "Over budget", lines.join("\n"))))
+}
+
+fn with_sources<T>(context: &Context, options: &UsageOptions, work: impl FnOnce(&Sources) -> Result<T>) -> Result<T> {
+    let ledger = Ledger::read(context, options);
+    let database = Database::open_usual(context).inspect_err(|error| cli::warn(format_args!("{error:#}"))).ok().flatten();
+    work(&Sources { ledger: &ledger, database: database.as_ref(), models: None })
+}

@@ -1,0 +1,48 @@
+//! The `[token-usage]` options.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct UsageOptions {
+    pub path: Option<StorePath>,
+    pub session_budget: Option<Dollars>,
+    pub daily_budget: Option<Dollars>,
+}
+
+/// Absolute or under `~/`, since one store serves every project.
+#[derive(Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct StorePath(pub String);
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Dollars(pub f64);
+
+impl TryFrom<String> for StorePath {
+    type Error = &'static str;
+
+    fn try_from(path: String) -> Result<Self, Self::Error> {
+        let is_anchored = path.starts_with("~/") || Path::new(&path).is_absolute();
+        is_anchored.then_some(Self(path)).ok_or("expected an absolute path, or one that starts with ~/")
+    }
+}
+
+impl TryFrom<f64> for Dollars {
+    type Error = &'static str;
+
+    fn try_from(amount: f64) -> Result<Self, Self::Error> {
+        (amount.is_finite() && amount > 0.0).then_some(Self(amount)).ok_or("expected an amount of dollars above 0")
+    }
+}
+
+impl FromStr for Dollars {
+    type Err = &'static str;
+
+    fn from_str(typed: &str) -> Result<Self, Self::Err> {
+        typed.trim_start_matches('$').parse().unwrap_or(f64::NAN).try_into()
+    }
+}

@@ -1,0 +1,139 @@
+//! Every step that a filter admits, added up by session, day and model. Each report regroups these cells.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use ctxbelt_core::history::{Database, Origin, Session};
+use ctxbelt_core::models::Models;
+use ctxbelt_core::usage::Usage;
+use jiff::civil::Date;
+
+use super::Filter;
+use crate::account::{Account, Differences};
+use crate::ledger::Ledger;
+use crate::pricing::Pricing;
+use crate::session::Sources;
+use crate::spend::{Outside, Spend};
+
+pub struct History {
+    pub(super) sessions: Vec<Session>,
+    pub(super) cells: Vec<Cell>,
+    pub(super) outside: Vec<Outside>,
+    pub(super) timezone: String,
+}
+
+pub(super) struct Cell {
+    /// An index into `sessions`.
+    pub session: usize,
+    pub day: Date,
+    pub model: Arc<str>,
+    pub spend: Spend,
+}
+
+/// What the threads share.
+struct Reading<'a> {
+    sessions: &'a [Session],
+    period: &'a Range<i64>,
+    ledger: &'a Ledger,
+    models: Option<&'a Models>,
+    filter: &'a Filter,
+}
+
+/// One thread's share.
+#[derive(Default)]
+struct Tally {
+    cells: Vec<Cell>,
+    differences: Differences,
+    pricing: Pricing,
+    /// The day of the last step, which is nearly always that of the next.
+    day: (Date, Range<i64>),
+}
+
+impl History {
+    pub fn read(sources: &Sources, filter: &Filter) -> Result<Self> {
+        let database = sources.database.context("there is no OpenCode database to read")?;
+        let period = filter.period()?;
+        let mut sessions = database.sessions()?;
+
+        let mut differences = Differences::default();
+        let listed: HashSet<_> = sessions.iter().map(|session| session.id.as_str()).collect();
+        for (id, entry) in &sources.ledger.sessions {
+            let admitted = period.contains(&entry.updated_at.unwrap_or(i64::MIN)) && filter.admits(entry.project.as_deref().as_slice());
+            if admitted && !listed.contains(id.as_str()) {
+                differences.add(Differences::of_deleted(entry));
+            }
+        }
+
+        sessions.retain(|session| filter.admits(&[&session.project, &session.directory]));
+        let reading = Reading { sessions: &sessions, period: &period, ledger: sources.ledger, models: sources.models, filter };
+        let mut cells = Vec::new();
+        for tally in database.in_parallel(&sessions, |database, index, tally| reading.add(database, index, tally))? {
+            cells.extend(tally.cells);
+            differences.add(tally.differences);
+        }
+        // Threads finish in any order, and floating-point sums depend on it.
+        cells.sort_by_key(|cell| cell.session);
+
+        let mut outside = differences.lines();
+        if let Some(wanted) = &filter.model {
+            keep_model(&mut cells, wanted);
+            // What is outside the steps has no model.
+            outside.clear();
+        }
+        let offset = || filter.timezone.to_fixed_offset().map_or_else(|_| "local".into(), |offset| offset.to_string());
+        let timezone = filter.timezone.iana_name().map_or_else(offset, String::from);
+        Ok(Self { sessions, cells, outside, timezone })
+    }
+
+    /// All the steps, with what is outside them.
+    pub fn billed(&self) -> Usage {
+        self.cells.iter().map(|cell| cell.spend.usage).chain(self.outside.iter().map(|line| line.usage)).sum()
+    }
+}
+
+impl Reading<'_> {
+    fn add(&self, database: &Database, index: usize, tally: &mut Tally) -> Result<()> {
+        let session = &self.sessions[index];
+        let mut account = Account::new(session, self.ledger.sessions.get(&session.id));
+        let mut fault = None;
+        database.steps(session, self.period.start, |step| {
+            account.add(step);
+            if step.origin == Origin::Copied || !self.period.contains(&step.at) {
+                return;
+            }
+            if !tally.day.1.contains(&step.at) {
+                match self.filter.day_of(step.at) {
+                    Ok(day) => tally.day = day,
+                    Err(error) => fault = Some(error),
+                }
+            }
+            let (day, (model, spend)) = (tally.day.0, tally.pricing.price(step, self.models));
+            let mut of_the_day = tally.cells.iter_mut().rev().take_while(|cell| (cell.session, cell.day) == (index, day));
+            match of_the_day.find(|cell| Arc::ptr_eq(&cell.model, model)) {
+                Some(cell) => cell.spend += spend,
+                None => tally.cells.push(Cell { session: index, day, model: model.clone(), spend }),
+            }
+        })?;
+        // What is outside the steps has no time of its own, so it goes with the start of its session.
+        if self.period.contains(&session.created) {
+            tally.differences.add(account.differences());
+        }
+        let place = || format!("cannot read {}: session {} has a step at an impossible time", database.path().display(), session.id);
+        fault.map_or(Ok(()), |error| Err(error.context(place())))
+    }
+}
+
+fn keep_model(cells: &mut Vec<Cell>, wanted: &str) {
+    let wanted = wanted.to_lowercase();
+    let is_named = |cell: &Cell| {
+        let name = cell.model.to_lowercase();
+        name == wanted || name.split_once('/').is_some_and(|(provider, model)| provider == wanted || model == wanted)
+    };
+    if cells.iter().any(is_named) {
+        cells.retain(is_named);
+    } else {
+        cells.retain(|cell| cell.model.to_lowercase().contains(&wanted));
+    }
+}
