@@ -109,8 +109,10 @@ fn unlist_plugin(plan: &mut Plan, context: &Context, path: &Path, edit: Option<&
 }
 
 fn kept_data(context: &Context) -> Vec<PathBuf> {
-    let mut previews = ctxbelt_preview::state_file(context, context.project_root(), "json");
-    previews.pop();
-    let places = [Options::global_path(context), context.state_dir(), previews];
-    places.into_iter().filter(|path| path.exists()).collect()
+    let of_tools = crate::TOOLS.iter().flat_map(|tool| (tool.data)(context));
+    [Options::global_path(context), context.state_dir()]
+        .into_iter()
+        .chain(of_tools)
+        .filter(|path| path.exists())
+        .collect()
 }

@@ -1,7 +1,6 @@
 // OpenCode 1's terminal UI, in the terms that the screen needs.
 
 import { asCommand, fromCommand } from "../link.js";
-import { drawRows } from "./rows.js";
 import { Screen } from "./screen.js";
 
 /**
@@ -117,17 +116,12 @@ async function addCommands(api, screen) {
 function addPanels(api, screen, tools) {
   /** @param {Tone} tone */
   const colour = (tone) => api.theme.current[tone === "muted" ? "textMuted" : tone];
-  for (const tool of tools) {
-    for (const { id, place } of tool.manifest.panels ?? []) {
-      /** @type {(session: () => string | undefined, layout?: Record<string, unknown>) => any} */
-      const draw = (session, layout) => drawRows(screen.panels.rows(tool, id, session), colour, layout);
-      api.slots.register({
-        order: PANEL_ORDER,
-        slots:
-          place === "home"
-            ? { home_bottom: () => draw(() => undefined, { paddingTop: 1, flexShrink: 0 }) }
-            : { sidebar_content: (_, slot) => draw(() => slot.session_id) },
-      });
-    }
-  }
+  // One registration: the host names it after the plugin, and would ignore a second.
+  api.slots.register({
+    order: PANEL_ORDER,
+    slots: {
+      home_bottom: () => screen.panels.draw(tools, "home", () => undefined, colour, { paddingTop: 1, flexShrink: 0 }),
+      sidebar_content: (_, slot) => screen.panels.draw(tools, "sidebar", () => slot.session_id, colour, { gap: 1 }),
+    },
+  });
 }

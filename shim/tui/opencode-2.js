@@ -2,7 +2,6 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { RPC } from "../link.js";
-import { drawRows } from "./rows.js";
 import { Screen } from "./screen.js";
 
 /**
@@ -105,15 +104,12 @@ function addPanels(context, screen, tools) {
     const { base, muted, feedback } = context.theme.text;
     return tone === "text" ? base : tone === "muted" ? muted : feedback[tone]?.base;
   };
-  for (const tool of tools) {
-    for (const { id, place } of tool.manifest.panels ?? []) {
-      /** @type {(session: () => string | undefined, layout?: Record<string, unknown>) => any} */
-      const draw = (session, layout) => drawRows(screen.panels.rows(tool, id, session), colour, layout);
-      context.ui.slot(
-        place === "home"
-          ? { prepend: "home.footer", render: () => draw(() => undefined, { alignItems: "center", flexShrink: 0 }) }
-          : { append: "sidebar.content", render: (slot) => draw(() => slot.sessionID) },
-      );
-    }
-  }
+  context.ui.slot({
+    prepend: "home.footer",
+    render: () => screen.panels.draw(tools, "home", () => undefined, colour, { alignItems: "center", flexShrink: 0 }),
+  });
+  context.ui.slot({
+    append: "sidebar.content",
+    render: (slot) => screen.panels.draw(tools, "sidebar", () => slot.sessionID, colour, { gap: 1 }),
+  });
 }

@@ -1,9 +1,10 @@
 // Keeps each panel's rows, and asks its tool for new ones when it comes into view or the tool says so.
 
 import { createEffect, createSignal, onCleanup } from "solid-js";
+import { drawRows, element } from "./rows.js";
 
 /**
- * @import { Span, Tool } from "../protocol.js"
+ * @import { Span, Tone, Tool } from "../protocol.js"
  * @import { Toolbox } from "../tools/toolbox.js"
  */
 
@@ -17,13 +18,30 @@ export class Panels {
   }
 
   /**
-   * Call inside a view: the rows follow the session, and are let go with the view.
+   * Every tool's panels for one place, top to bottom.
+   * @param {Tool[]} tools
+   * @param {"home" | "sidebar"} place
+   * @param {() => string | undefined} session
+   * @param {(tone: Tone) => unknown} colour
+   * @param {Record<string, unknown>} layout
+   */
+  draw(tools, place, session, colour, layout) {
+    const views = tools.flatMap((tool) =>
+      (tool.manifest.panels ?? [])
+        .filter((panel) => panel.place === place)
+        .map((panel) => drawRows(this.#rows(tool, panel.id, session), colour)),
+    );
+    return views.length > 0 ? element("box", layout, views) : undefined;
+  }
+
+  /**
+   * The rows follow the session, and are let go with the view.
    * @param {Tool} tool
    * @param {string} panel
    * @param {() => string | undefined} session
    * @returns {() => Span[][]}
    */
-  rows(tool, panel, session) {
+  #rows(tool, panel, session) {
     const [rows, setRows] = createSignal(/** @type {Span[][]} */ ([]));
     let loading = false;
     let stale = false;

@@ -8,10 +8,9 @@ import { createComponent, ErrorBoundary } from "solid-js";
 /**
  * @param {() => Span[][]} rows
  * @param {(tone: Tone) => unknown} colour Read again when the theme changes.
- * @param {Record<string, unknown>} [layout]
  * @returns {any}
  */
-export function drawRows(rows, colour, layout = {}) {
+export function drawRows(rows, colour) {
   /** @param {Span} span */
   const drawSpan = ({ text, tone = "text", bold }) => {
     const node = element("span", {}, bold ? element("b", {}, printable(text)) : printable(text));
@@ -22,9 +21,7 @@ export function drawRows(rows, colour, layout = {}) {
   return createComponent(ErrorBoundary, {
     fallback: undefined,
     get children() {
-      return element("box", layout, () =>
-        rows().map((row) => element("text", { wrapMode: "none" }, row.map(drawSpan))),
-      );
+      return element("box", {}, () => rows().map((row) => element("text", { wrapMode: "none" }, row.map(drawSpan))));
     },
   });
 }
@@ -43,7 +40,7 @@ export function printable(text) {
  * @param {unknown} children
  * @returns {any}
  */
-function element(tag, properties, children) {
+export function element(tag, properties, children) {
   const node = createElement(tag);
   for (const [name, value] of Object.entries(properties)) setProp(node, name, value);
   insert(node, children);

@@ -246,13 +246,14 @@ fn an_original_is_a_fault_where_ours_runs_too_and_otherwise_a_warning() {
     let sandbox = set_up("1.19.5");
     sandbox.write("opencode.json", r#"{"plugin": [["opencode-context-preview@0.1.2", {}], "unrelated"]}"#);
     sandbox.write("tui.json", r#"{"plugin": ["opencode-token-usage"]}"#);
+    ctxbelt(&sandbox, "setup --yes --without token-usage").success();
     sandbox.write(".opencode/plugins/message-interceptor.ts", "");
     let others =
         ["warning originals: *micromanager*delete ~/project/.opencode/plugins/", "warning *token-usage*tui.json"];
     let preview = "originals: *remove \"opencode-context-preview@0.1.2\" from ~/project/opencode.json";
     assert_complaints(&sandbox, &[&format!("fault {preview}"), others[0], others[1]]);
 
-    let outcome = ctxbelt(&sandbox, "setup --yes --without context-preview").success();
+    let outcome = ctxbelt(&sandbox, "setup --yes --without context-preview --without token-usage").success();
     assert!(outcome.stderr.contains("opencode-token-usage"), "{outcome}");
     assert_complaints(&sandbox, &[&format!("warning {preview}"), others[0], others[1]]);
 }

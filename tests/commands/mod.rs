@@ -4,3 +4,5 @@ pub mod doctor;
 mod preview;
 pub mod setup;
 mod toggle;
+mod usage_history;
+mod usage_store;

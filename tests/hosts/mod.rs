@@ -5,6 +5,7 @@ mod setup;
 mod skills;
 mod stock;
 mod tui;
+mod usage;
 
 use ctxbelt_lab::{Host, Lab};
 

@@ -1,6 +1,6 @@
 //! The preview and `/skill-toggle` in the real terminal UIs.
 
-use ctxbelt_lab::{Host, Key, Provider, on_both_hosts};
+use ctxbelt_lab::{Host, Key, Provider, eventually, on_both_hosts};
 use serde_json::json;
 
 use super::set_up;
@@ -96,12 +96,18 @@ fn the_hold_can_be_turned_off(host: Host) {
 fn a_cancelled_prompt_keeps_its_attachment() {
     let lab = set_up(Host::Two);
     lab.write("notes.txt", "oolong at 85 degrees");
-    let tui = lab.opencode(&["--prompt", "read @notes.t"]).in_terminal(140, 45);
-    tui.wait_for("notes.txt");
-    tui.wait_for("Context preview");
-    tui.press(Key::Enter);
-    tui.wait_until(|screen| screen.contains("read @notes.txt") && screen.matches("notes.txt").count() == 1);
-    tui.press(Key::Enter);
+    let tui = lab.opencode(&["--prompt", "read @notes.txt"]).in_terminal(140, 45);
+    tui.wait_until(|screen| screen.matches("notes.txt").count() == 2 && screen.contains("/skill-toggle"));
+    tui.press(Key::Tab);
+    // The list takes Enter for a moment after it has gone from the screen.
+    eventually("the prompt to leave the home screen", || {
+        let at_home = tui.screen().contains("per request ·");
+        if at_home {
+            tui.press(Key::Enter);
+            std::thread::sleep(std::time::Duration::from_millis(500));
+        }
+        !at_home
+    });
     tui.wait_for("Send this prompt?");
     tui.press(Key::Escape);
     tui.wait_for("The prompt was not sent.");

@@ -15,11 +15,11 @@ mod switches;
 pub mod toggle;
 
 use ctxbelt_core::protocol::Tool;
-pub use project::state_file;
 
 pub const TOOL: Tool = Tool {
     name: "context-preview",
     option_names: ctxbelt_core::options::names_of::<options::PreviewOptions>,
+    data: |context| vec![project::state_folder(context)],
     manifest: hook::manifest,
     hook: hook::answer,
 };

@@ -7,11 +7,14 @@ use sha2::{Digest, Sha256};
 
 /// `<hash of root>.<extension>` in the cache folder.
 pub fn state_file(context: &Context, root: &Path, extension: &str) -> PathBuf {
-    let folder = match context.variable("OPENCODE_CONTEXT_PREVIEW_CACHE_DIR") {
+    state_folder(context).join(format!("{}.{extension}", short_hash(root.as_os_str().as_encoded_bytes())))
+}
+
+pub fn state_folder(context: &Context) -> PathBuf {
+    match context.variable("OPENCODE_CONTEXT_PREVIEW_CACHE_DIR") {
         Some(chosen) => context.resolve(&context.directory, chosen),
         None => context.cache_home.join("opencode/context-preview"),
-    };
-    folder.join(format!("{}.{extension}", short_hash(root.as_os_str().as_encoded_bytes())))
+    }
 }
 
 /// The first 24 hex digits of the SHA-256.

@@ -41,7 +41,8 @@ impl<'a> Account<'a> {
             Origin::Copied => self.copies += step.usage,
             Origin::Orphaned => self.orphaned += step.usage,
         }
-        if step.origin == Origin::Own && self.stored.and_then(|entry| entry.since).is_some_and(|since| step.at < since) {
+        if step.origin == Origin::Own && self.stored.and_then(|entry| entry.since).is_some_and(|since| step.at < since)
+        {
             self.early += step.usage;
             if self.last_early.is_none_or(|(at, _)| step.at > at) {
                 self.last_early = Some((step.at, step.usage));
@@ -58,7 +59,8 @@ impl<'a> Account<'a> {
         });
         let rest = self.session.running_total.unwrap_or_default().beyond(self.own + removed);
         let saw_it_whole = self.stored.is_some() && missed.is_zero();
-        let (titles, titles_or_reverted) = if saw_it_whole { (rest, Usage::default()) } else { (Usage::default(), rest) };
+        let (titles, titles_or_reverted) =
+            if saw_it_whole { (rest, Usage::default()) } else { (Usage::default(), rest) };
         Differences { titles, titles_or_reverted, removed, orphaned: self.orphaned }
     }
 }

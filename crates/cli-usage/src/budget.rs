@@ -24,7 +24,12 @@ pub struct Standing {
 }
 
 /// How each budget that is set stands. A subagent's session counts toward the session that started it.
-pub fn standings(options: &UsageOptions, session: Option<&str>, sources: &Sources, context: &Context) -> Result<Vec<Standing>> {
+pub fn standings(
+    options: &UsageOptions,
+    session: Option<&str>,
+    sources: &Sources,
+    context: &Context,
+) -> Result<Vec<Standing>> {
     let mut standings = Vec::new();
     if let Some((budget, session)) = options.session_budget.zip(session) {
         let root = sources.root_of(session)?;
@@ -37,7 +42,12 @@ pub fn standings(options: &UsageOptions, session: Option<&str>, sources: &Source
         let filter = Filter { since: Some(today), until: Some(today), timezone, project: None, model: None };
         // Where OpenCode has never run, nothing has been spent.
         let history = sources.database.map(|_| History::read(sources, &filter)).transpose()?;
-        standings.push(Standing::new("day", today.to_string(), history.map_or(0.0, |history| history.billed().cost), budget));
+        standings.push(Standing::new(
+            "day",
+            today.to_string(),
+            history.map_or(0.0, |history| history.billed().cost),
+            budget,
+        ));
     }
     Ok(standings)
 }

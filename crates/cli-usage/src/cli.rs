@@ -98,7 +98,8 @@ pub fn run(Arguments { command, db }: Arguments, context: &Context) -> Result<Ex
     }
     let options: UsageOptions = options::in_shell(context, &TOOL)?;
     // The store speaks of the usual database, and would make another's sessions all look deleted.
-    let is_usual = db.as_ref().is_none_or(|path| path.canonicalize().ok() == Database::usual_path(context).canonicalize().ok());
+    let is_usual =
+        db.as_ref().is_none_or(|path| path.canonicalize().ok() == Database::usual_path(context).canonicalize().ok());
     let ledger = if is_usual { Ledger::read(context, &options) } else { Ledger::default() };
     let database = match (db, &command) {
         (Some(path), _) => Some(Database::open(&path)?),
@@ -147,7 +148,12 @@ fn write_page(path: PathBuf, filter: FilterArguments, sources: &Sources, context
     cli::print(&format!("Wrote {}\n", ctxbelt_core::terminal::printable(&path.to_string_lossy())))
 }
 
-fn check_budgets(arguments: Budget, mut options: UsageOptions, sources: &Sources, context: &Context) -> Result<ExitCode> {
+fn check_budgets(
+    arguments: Budget,
+    mut options: UsageOptions,
+    sources: &Sources,
+    context: &Context,
+) -> Result<ExitCode> {
     options.session_budget = arguments.session_budget.or(options.session_budget);
     options.daily_budget = arguments.daily_budget.or(options.daily_budget);
     let session = match &arguments.session {

@@ -24,7 +24,9 @@ pub fn manifest(_: &Context) -> Manifest {
 pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
     let options = || call.host().map(|generation| options::in_host::<UsageOptions>(context, generation, TOOL.name));
     match call.hook {
-        Hook::Event => Billing::decode(call)?.map_or(Ok(Reply::default()), |billing| record(&billing, &options()?, context)),
+        Hook::Event => {
+            Billing::decode(call)?.map_or(Ok(Reply::default()), |billing| record(&billing, &options()?, context))
+        }
         Hook::Panel => {
             let session = call.session.as_deref().unwrap_or_default();
             with_sources(context, &options()?, |sources| Ok(Reply::with_rows(panel::rows(&sources.figures(session)?))))
@@ -58,6 +60,7 @@ fn alerts(session: &str, options: &UsageOptions, context: &Context) -> Result<Op
 
 fn with_sources<T>(context: &Context, options: &UsageOptions, work: impl FnOnce(&Sources) -> Result<T>) -> Result<T> {
     let ledger = Ledger::read(context, options);
-    let database = Database::open_usual(context).inspect_err(|error| cli::warn(format_args!("{error:#}"))).ok().flatten();
+    let database =
+        Database::open_usual(context).inspect_err(|error| cli::warn(format_args!("{error:#}"))).ok().flatten();
     work(&Sources { ledger: &ledger, database: database.as_ref(), models: None })
 }

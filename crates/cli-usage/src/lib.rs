@@ -19,6 +19,7 @@ use ctxbelt_core::protocol::Tool;
 pub const TOOL: Tool = Tool {
     name: "token-usage",
     option_names: ctxbelt_core::options::names_of::<options::UsageOptions>,
+    data: |context| vec![ledger::usual_path(context)],
     manifest: hook::manifest,
     hook: hook::answer,
 };

@@ -11,7 +11,11 @@ const COLUMNS: usize = 30;
 /// The counts and the cost are the session's with its subagents', as in the total of `show`.
 pub fn rows(figures: &Figures) -> Vec<Row> {
     let (total, subagents) = (figures.total.usage, figures.subagents.usage);
-    let share = if total.cost > 0.0 { subagents.cost / total.cost } else { subagents.tokens() as f64 / total.tokens().max(1) as f64 };
+    let share = if total.cost > 0.0 {
+        subagents.cost / total.cost
+    } else {
+        subagents.tokens() as f64 / total.tokens().max(1) as f64
+    };
     let mut lines = vec![
         ("Input", grouped(total.input)),
         ("Output", grouped(total.output)),
@@ -28,5 +32,8 @@ pub fn rows(figures: &Figures) -> Vec<Row> {
         let room = COLUMNS.saturating_sub(label.len() + 1);
         vec![Tone::Muted.span(label), Tone::Text.span(format!(" {figure:>room$}"))]
     };
-    [vec![Span { bold: true, ..Tone::Text.span("Token Usage") }]].into_iter().chain(lines.into_iter().map(row)).collect()
+    [vec![Span { bold: true, ..Tone::Text.span("Token Usage") }]]
+        .into_iter()
+        .chain(lines.into_iter().map(row))
+        .collect()
 }

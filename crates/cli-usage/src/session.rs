@@ -69,8 +69,10 @@ impl Sources<'_> {
             return Ok(Some(session.id));
         }
         // The original's entries name no project. With no database to ask, they are all that there is to go by.
-        let could_be_here = |entry: &Entry| entry.project.as_deref().map_or(self.database.is_none(), |project| project == root);
-        let candidates = self.ledger.sessions.iter().filter(|(_, entry)| entry.parent.is_none() && could_be_here(entry));
+        let could_be_here =
+            |entry: &Entry| entry.project.as_deref().map_or(self.database.is_none(), |project| project == root);
+        let candidates =
+            self.ledger.sessions.iter().filter(|(_, entry)| entry.parent.is_none() && could_be_here(entry));
         Ok(candidates.max_by_key(|(_, entry)| (entry.project.is_some(), entry.updated_at)).map(|(id, _)| id.clone()))
     }
 
@@ -135,9 +137,12 @@ impl Sources<'_> {
     fn add_from_store(&self, figures: &mut Figures) {
         let root = self.ledger.sessions.get(&figures.session);
         let descendants = self.stored_descendants(&figures.session);
-        (figures.project, figures.in_context) = root.map_or((None, None), |root| (root.project.clone(), root.in_context));
+        (figures.project, figures.in_context) =
+            root.map_or((None, None), |root| (root.project.clone(), root.in_context));
         figures.subagent_sessions = descendants.len();
-        for (is_root, entry) in root.map(|root| (true, root)).into_iter().chain(descendants.iter().map(|(_, entry)| (false, *entry))) {
+        for (is_root, entry) in
+            root.map(|root| (true, root)).into_iter().chain(descendants.iter().map(|(_, entry)| (false, *entry)))
+        {
             // A list price depends on the size of each step, which the store does not keep.
             let unpriced = |usage, steps| Spend { usage, steps, list_cost: 0.0, unpriced_steps: steps };
             for (model, part) in &entry.models {
@@ -154,7 +159,11 @@ impl Sources<'_> {
         let mut found: Vec<(&str, &Entry)> = Vec::new();
         let (mut parent, mut visited) = (root, 0);
         loop {
-            let children = self.ledger.sessions.iter().filter(|(id, entry)| *id != root && entry.parent.as_deref() == Some(parent));
+            let children = self
+                .ledger
+                .sessions
+                .iter()
+                .filter(|(id, entry)| *id != root && entry.parent.as_deref() == Some(parent));
             found.extend(children.map(|(id, entry)| (id.as_str(), entry)));
             let Some((next, _)) = found.get(visited) else { return found };
             (parent, visited) = (next, visited + 1);

@@ -238,6 +238,7 @@ mod tests {
     const TOOL: Tool = Tool {
         name: "sizer",
         option_names: names_of::<Sizes>,
+        data: |_| vec![],
         manifest: |_| Manifest::new("sizer", 1),
         hook: |_, _| Ok(Reply::default()),
     };

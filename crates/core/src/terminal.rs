@@ -75,7 +75,7 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
 
 /// `$1,234.56`, with two more places for an amount that would otherwise look like little or nothing.
 pub fn dollars(amount: f64) -> String {
-    let places = if amount > 0.0 && amount < 0.1 { 4 } else { 2 };
+    let places = if amount > 0.0 && amount < 0.01 { 4 } else { 2 };
     let digits = format!("{:.places$}", amount.abs());
     let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
     format!("{}${}.{fraction}", if amount < 0.0 { "-" } else { "" }, grouped(whole.parse::<u64>().unwrap_or(0)))

@@ -3,6 +3,7 @@
 //! Whatever goes wrong in here is a failed test, so functions panic with the evidence instead of returning errors.
 
 mod group;
+mod history;
 mod host;
 mod invocation;
 mod lab;
@@ -13,6 +14,7 @@ mod server;
 mod tui;
 mod wait;
 
+pub use history::History;
 pub use host::{Host, Ripgrep};
 pub use invocation::{Invocation, Outcome};
 pub use lab::Lab;

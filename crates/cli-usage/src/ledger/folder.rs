@@ -25,7 +25,10 @@ pub fn create(context: &Context) -> Result<()> {
     fs::create_dir_all(&modules).with_context(|| format!("cannot create {}", modules.display()))?;
     // So that a plugin put there later finds the package all the same. Without the link the store works as well.
     #[cfg(unix)]
-    let _ = std::os::unix::fs::symlink(context.opencode_config_dir().join("node_modules/@opencode-ai"), modules.join("@opencode-ai"));
+    let _ = std::os::unix::fs::symlink(
+        context.opencode_config_dir().join("node_modules/@opencode-ai"),
+        modules.join("@opencode-ai"),
+    );
     let lock = json!({"lockfileVersion": 3, "packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}});
     files::replace(&folder.join("package-lock.json"), lock.to_string().as_bytes())
 }

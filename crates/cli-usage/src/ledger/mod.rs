@@ -85,7 +85,7 @@ impl Ledger {
     }
 
     fn store(context: &Context, options: &UsageOptions) -> Store<Self> {
-        let usual = || folder::path(context).join("token-usage.json");
+        let usual = || usual_path(context);
         Store::at(options.path.as_ref().map_or_else(usual, |path| context.resolve(&context.home, &path.0)))
     }
 
@@ -132,6 +132,10 @@ impl Ledger {
     }
 }
 
+pub fn usual_path(context: &Context) -> PathBuf {
+    folder::path(context).join("token-usage.json")
+}
+
 fn push_bounded(list: &mut Vec<String>, item: String, limit: usize) {
     list.push(item);
     list.drain(..list.len().saturating_sub(limit));
@@ -148,7 +152,8 @@ mod tests {
             // The first session stays in use, so it is the second that is oldest.
             let session = format!("s{}", if number % 2 == 0 { 0 } else { number / 4 });
             let (key, usage) = (format!("{session}:m{number}"), Usage { input: 1, ..Usage::default() });
-            let billing = Billing { key, session, parent: None, model: "a/b".into(), usage, is_compaction: false, ended: number };
+            let billing =
+                Billing { key, session, parent: None, model: "a/b".into(), usage, is_compaction: false, ended: number };
             assert!(ledger.add(&billing, Path::new("/p")));
         }
         assert_eq!((ledger.sessions.len(), ledger.recent_keys.len()), (SESSION_LIMIT, KEY_LIMIT));

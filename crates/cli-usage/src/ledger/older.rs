@@ -39,7 +39,12 @@ impl TryFrom<AnyLedger> for Ledger {
 
     fn try_from(AnyLedger { sessions, recent_keys, alerts, unknown }: AnyLedger) -> Result<Self, String> {
         let has_totals = sessions.is_some();
-        let mut ledger = Self { sessions: sessions.unwrap_or_default(), recent_keys: recent_keys.unwrap_or_default(), alerts, unknown };
+        let mut ledger = Self {
+            sessions: sessions.unwrap_or_default(),
+            recent_keys: recent_keys.unwrap_or_default(),
+            alerts,
+            unknown,
+        };
         // Beside totals, records have been counted already.
         match ledger.sessions.is_empty().then(|| ledger.unknown.shift_remove("entries")).flatten() {
             Some(entries) => ledger.add_records(entries)?,
@@ -60,8 +65,10 @@ impl Ledger {
         // A message that was recorded twice counts as it last stood.
         let mut records = IndexMap::new();
         for (index, (label, record)) in listed.into_iter().enumerate() {
-            let mut record: Record = serde_json::from_value(record).map_err(|cause| format!("entry {}: {cause}", index + 1))?;
-            if record.usage.tokens() == 0 && record.unknown.values().any(|value| value.is_number() || value.is_object()) {
+            let mut record: Record =
+                serde_json::from_value(record).map_err(|cause| format!("entry {}: {cause}", index + 1))?;
+            if record.usage.tokens() == 0 && record.unknown.values().any(|value| value.is_number() || value.is_object())
+            {
                 return Err(format!("entry {} has its counts under names that are not known", index + 1));
             }
             let message = record.message.take().or(record.id.take()).or(label);

@@ -16,7 +16,9 @@ impl History {
             Grouping::Week => self.rows(|cell| monday(cell.day), |day| day.to_string()),
             Grouping::Month => self.rows(|cell| cell.day.first_of_month(), |day| day.strftime("%Y-%m").to_string()),
             Grouping::Model => self.rows(|cell| &*cell.model, String::from),
-            Grouping::Project => self.rows(|cell| self.sessions[cell.session].project.as_os_str(), |root| root.display().to_string()),
+            Grouping::Project => {
+                self.rows(|cell| self.sessions[cell.session].project.as_os_str(), |root| root.display().to_string())
+            }
             Grouping::Session => self.session_rows(),
         };
         if matches!(grouping, Grouping::Model | Grouping::Project | Grouping::Session) {
@@ -24,9 +26,17 @@ impl History {
         }
         let mut totals = Spend::default();
         self.cells.iter().for_each(|cell| totals += cell.spend);
-        let unpriced: BTreeSet<_> = self.cells.iter().filter(|cell| cell.spend.unpriced_steps > 0).map(|cell| &*cell.model).collect();
+        let unpriced: BTreeSet<_> =
+            self.cells.iter().filter(|cell| cell.spend.unpriced_steps > 0).map(|cell| &*cell.model).collect();
         let unpriced_models = unpriced.into_iter().map(String::from).collect();
-        Report { grouping, rows, totals, outside: self.outside.clone(), unpriced_models, timezone: self.timezone.clone() }
+        Report {
+            grouping,
+            rows,
+            totals,
+            outside: self.outside.clone(),
+            unpriced_models,
+            timezone: self.timezone.clone(),
+        }
     }
 
     pub fn overview(&self, filter: &Filter) -> Overview {
@@ -36,7 +46,9 @@ impl History {
             models: self.report(Grouping::Model),
             projects: self.report(Grouping::Project),
             sessions: self.report(Grouping::Session),
-            days_by_model: by_model.map(|((day, model), spend)| DayOfModel { day, model: model.into(), spend }).collect(),
+            days_by_model: by_model
+                .map(|((day, model), spend)| DayOfModel { day, model: model.into(), spend })
+                .collect(),
             filters: filter.in_words(),
         }
     }
@@ -55,7 +67,8 @@ impl History {
 
     /// A subagent's spend goes to the session that started it.
     fn session_rows(&self) -> Vec<Row> {
-        let indices: HashMap<_, _> = self.sessions.iter().enumerate().map(|(index, session)| (session.id.as_str(), index)).collect();
+        let indices: HashMap<_, _> =
+            self.sessions.iter().enumerate().map(|(index, session)| (session.id.as_str(), index)).collect();
         let parent = |index: &usize| indices.get(self.sessions[*index].parent.as_deref()?).copied();
         // Bounded, so that a damaged database with a loop of parents cannot hang it.
         let root = |index| std::iter::successors(Some(index), parent).take(64).last().unwrap_or(index);
@@ -63,7 +76,8 @@ impl History {
         let mut families = BTreeMap::<usize, (Spend, Spend, Date)>::new();
         for cell in &self.cells {
             let root = root(cell.session);
-            let (all, subagents, last_day) = families.entry(root).or_insert((Spend::default(), Spend::default(), cell.day));
+            let (all, subagents, last_day) =
+                families.entry(root).or_insert((Spend::default(), Spend::default(), cell.day));
             *all += cell.spend;
             if root != cell.session {
                 *subagents += cell.spend;

@@ -60,14 +60,16 @@ impl History {
         let mut differences = Differences::default();
         let listed: HashSet<_> = sessions.iter().map(|session| session.id.as_str()).collect();
         for (id, entry) in &sources.ledger.sessions {
-            let admitted = period.contains(&entry.updated_at.unwrap_or(i64::MIN)) && filter.admits(entry.project.as_deref().as_slice());
+            let admitted = period.contains(&entry.updated_at.unwrap_or(i64::MIN))
+                && filter.admits(entry.project.as_deref().as_slice());
             if admitted && !listed.contains(id.as_str()) {
                 differences.add(Differences::of_deleted(entry));
             }
         }
 
         sessions.retain(|session| filter.admits(&[&session.project, &session.directory]));
-        let reading = Reading { sessions: &sessions, period: &period, ledger: sources.ledger, models: sources.models, filter };
+        let reading =
+            Reading { sessions: &sessions, period: &period, ledger: sources.ledger, models: sources.models, filter };
         let mut cells = Vec::new();
         for tally in database.in_parallel(&sessions, |database, index, tally| reading.add(database, index, tally))? {
             cells.extend(tally.cells);
@@ -110,7 +112,8 @@ impl Reading<'_> {
                 }
             }
             let (day, (model, spend)) = (tally.day.0, tally.pricing.price(step, self.models));
-            let mut of_the_day = tally.cells.iter_mut().rev().take_while(|cell| (cell.session, cell.day) == (index, day));
+            let mut of_the_day =
+                tally.cells.iter_mut().rev().take_while(|cell| (cell.session, cell.day) == (index, day));
             match of_the_day.find(|cell| Arc::ptr_eq(&cell.model, model)) {
                 Some(cell) => cell.spend += spend,
                 None => tally.cells.push(Cell { session: index, day, model: model.clone(), spend }),
@@ -120,7 +123,13 @@ impl Reading<'_> {
         if self.period.contains(&session.created) {
             tally.differences.add(account.differences());
         }
-        let place = || format!("cannot read {}: session {} has a step at an impossible time", database.path().display(), session.id);
+        let place = || {
+            format!(
+                "cannot read {}: session {} has a step at an impossible time",
+                database.path().display(),
+                session.id
+            )
+        };
         fault.map_or(Ok(()), |error| Err(error.context(place())))
     }
 }

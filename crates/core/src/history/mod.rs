@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
+use rusqlite::types::FromSql;
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
 
 use self::schema::Tables;
@@ -60,12 +61,19 @@ impl Database {
 
     /// A value from OpenCode 2's key-value table.
     pub fn kept_value(&self, key: &str) -> Result<Option<String>> {
+        self.kept("SELECT value FROM kv WHERE key = ?1", key)
+    }
+
+    /// Its size in bytes, which SQLite knows without reading it.
+    pub fn kept_size(&self, key: &str) -> Result<Option<i64>> {
+        self.kept("SELECT octet_length(value) FROM kv WHERE key = ?1", key)
+    }
+
+    fn kept<T: FromSql>(&self, query: &str, key: &str) -> Result<Option<T>> {
         if !self.tables.two {
             return Ok(None);
         }
-        self.reading(|| {
-            self.connection.query_row("SELECT value FROM kv WHERE key = ?1", [key], |row| row.get(0)).optional()
-        })
+        self.reading(|| self.connection.query_row(query, [key], |row| row.get(0)).optional())
     }
 
     fn reading<T, E: Into<anyhow::Error>>(&self, read: impl FnOnce() -> Result<T, E>) -> Result<T> {

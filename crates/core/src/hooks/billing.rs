@@ -72,7 +72,8 @@ struct Times {
 
 impl Billing {
     pub fn subscription() -> Subscription {
-        let ended = ["session.step.ended", "session.step.failed", "session.compaction.ended", "session.compaction.failed"];
+        let ended =
+            ["session.step.ended", "session.step.failed", "session.compaction.ended", "session.compaction.failed"];
         Subscription::on(Hook::Event)
             .when(json!({"/type": "message.updated", "/event/properties/info/time/completed": {"exists": true}, "/copied": false}))
             .when(json!({"/type": ended, "/event/data/tokens": {"exists": true}}))

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use serde::Deserialize;
 use serde::de::{self, Deserializer, Visitor};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -19,6 +19,7 @@ const DATABASE_KEY: &str = "models-dev:v2:catalog";
 #[derive(Deserialize)]
 pub struct List(HashMap<String, Provider>);
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Listing {
     pub model: Model,
     /// `maker/model`. Only OpenCode 1's list has it.
@@ -42,14 +43,34 @@ struct Entry {
 impl List {
     /// OpenCode 1's, then OpenCode 2's. A file named by `OPENCODE_MODELS_PATH` stands in for both, as in the hosts.
     pub fn read_all(context: &Context, database: Option<&Database>) -> Vec<Result<Option<Self>>> {
-        if let Some(typed) = context.variable("OPENCODE_MODELS_PATH") {
-            let path = context.directory.join(typed);
+        let (path, is_named) = Self::file(context);
+        if is_named {
             let missing = || format!("OPENCODE_MODELS_PATH names {}, which does not exist", path.display());
             return vec![Self::from_file(&path).and_then(|list| list.with_context(missing).map(Some))];
         }
         // One after the other and the larger first, so that their texts are never in memory together.
         let two = database.map_or(Ok(None), Self::from_database);
-        vec![Self::from_file(&context.cache_home.join("opencode/models.json")), two]
+        vec![Self::from_file(&path), two]
+    }
+
+    /// Something that changes when the lists do, and is quick to get. `None` if there are no lists.
+    pub fn edition(context: &Context, database: Option<&Database>) -> Option<String> {
+        let (path, is_named) = Self::file(context);
+        let file = path.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok()));
+        let kept = database.and_then(|database| {
+            let size = database.kept_size(DATABASE_KEY).ok()??;
+            let meta = database.kept_value(&format!("{DATABASE_KEY}:meta")).ok().flatten().unwrap_or_default();
+            Some((size, serde_json::from_str::<Value>(&meta).unwrap_or_default()["digest"].to_string()))
+        });
+        (is_named || file.is_some() || kept.is_some()).then(|| format!("{} {file:?} {kept:?}", path.display()))
+    }
+
+    /// The file, and whether the user named it.
+    fn file(context: &Context) -> (PathBuf, bool) {
+        match context.variable("OPENCODE_MODELS_PATH") {
+            Some(typed) => (context.directory.join(typed), true),
+            None => (context.cache_home.join("opencode/models.json"), false),
+        }
     }
 
     pub fn find(&self, provider: &str, id: &str) -> Option<Listing> {

@@ -2,26 +2,30 @@
 
 mod formats;
 mod list;
+mod lookups;
 mod price;
 mod subscription;
 #[cfg(test)]
 mod tests;
 
-use self::list::{List, Listing};
+use serde::{Deserialize, Serialize};
+
+use self::list::Listing;
+use self::lookups::Lookups;
 pub use self::price::{Price, Rates};
 use crate::config::models::{self as config, ModelSetting};
 use crate::history::Database;
 use crate::{Context, Generation, host};
 
 pub struct Models {
-    /// Each names a source that could not be read, and why.
+    /// Each names a setting that could not be read, and why.
     pub warnings: Vec<String>,
-    /// From the lowest precedence to the highest, as are the settings.
-    lists: Vec<List>,
+    lookups: Lookups,
+    /// From the lowest precedence to the highest.
     settings: Vec<ModelSetting>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     /// `None` is unknown. A free model has a price of 0.
     pub price: Option<Price>,
@@ -31,9 +35,6 @@ pub struct Model {
 impl Models {
     pub fn load(context: &Context, database: Option<&Database>) -> Self {
         let mut warnings = Vec::new();
-        let lists = (List::read_all(context, database).into_iter())
-            .filter_map(|list| list.map_err(|error| warnings.push(format!("{error:#}"))).ok().flatten())
-            .collect();
         let mut settings = config::settings(context, host::last_run(context).unwrap_or(Generation::One), &mut warnings);
         for setting in &mut settings {
             if configured_price(setting).is_none()
@@ -43,7 +44,7 @@ impl Models {
                 warnings.push(place.fault(cause).to_string());
             }
         }
-        Self { warnings, lists, settings }
+        Self { warnings, lookups: Lookups::new(context, database), settings }
     }
 
     /// `None` if neither a list nor the config names the model.
@@ -59,22 +60,12 @@ impl Models {
     }
 
     fn listed(&self, provider: &str, id: &str) -> Option<Model> {
-        let Listing { mut model, canonical_id } = self.listing(provider, id)?;
+        let Listing { mut model, canonical_id } = self.lookups.find(provider, id)?;
         if subscription::is_sold_by(provider) && model.price.as_ref().is_none_or(Price::is_free) {
             model.price = (subscription::metered_twins(provider, id, canonical_id.as_deref()).into_iter())
-                .find_map(|(maker, id)| self.listing(maker, id)?.model.price.filter(|price| !price.is_free()));
+                .find_map(|(maker, id)| self.lookups.find(maker, id)?.model.price.filter(|price| !price.is_free()));
         }
         Some(model)
-    }
-
-    fn listing(&self, provider: &str, id: &str) -> Option<Listing> {
-        self.lists.iter().filter_map(|list| list.find(provider, id)).reduce(|earlier, later| Listing {
-            model: Model {
-                price: later.model.price.or(earlier.model.price),
-                context_window: later.model.context_window.or(earlier.model.context_window),
-            },
-            canonical_id: later.canonical_id.or(earlier.canonical_id),
-        })
     }
 }
 

@@ -1,15 +1,17 @@
 //! What a model charges, and what one step comes to at that price.
 
+use serde::{Deserialize, Serialize};
+
 use crate::usage::Usage;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Price {
     pub(super) base: Rates,
     pub(super) tiers: Vec<Tier>,
 }
 
 /// In US dollars per million tokens.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rates {
     pub input: f64,
     pub output: f64,
@@ -18,7 +20,7 @@ pub struct Rates {
 }
 
 /// The rates for the whole of a step whose prompt has more than `above` tokens.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Tier {
     pub above: u64,
     pub rates: Rates,

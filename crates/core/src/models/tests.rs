@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::list::List;
 use super::*;
 use crate::usage::Usage;
 
@@ -22,7 +23,7 @@ fn home(files: &[(&str, String)]) -> (TempDir, Context) {
     (home, context)
 }
 
-fn load(files: &[(&str, Value)], kept_list: Option<Value>) -> Models {
+fn load(files: &[(&str, Value)], kept_list: Option<Value>) -> (tempfile::TempDir, Models) {
     let (home, context) = home(&files.iter().map(|(name, json)| (*name, json.to_string())).collect::<Vec<_>>());
     let database = kept_list.map(|list| {
         let path = home.path().join("opencode.db");
@@ -35,7 +36,7 @@ fn load(files: &[(&str, Value)], kept_list: Option<Value>) -> Models {
         connection.execute("INSERT INTO kv VALUES ('models-dev:v2:catalog', ?1)", [value]).unwrap();
         Database::open(&path).unwrap()
     });
-    Models::load(&context, database.as_ref())
+    (home, Models::load(&context, database.as_ref()))
 }
 
 fn list() -> Value {
@@ -68,14 +69,15 @@ fn input_rate_at(price: &Price, input: u64) -> f64 {
 
 #[test]
 fn each_count_has_its_rate_and_reasoning_has_the_outputs() {
-    let price = price(&load(&[(ONE, list())], None), "acme", "big").unwrap();
+    let (_home, models) = load(&[(ONE, list())], None);
+    let price = price(&models, "acme", "big").unwrap();
     let step = Usage { input: 1, output: 10, reasoning: 100, cache_read: 1000, cache_write: 10_000, cost: 9.0 };
     assert_eq!(price.cost(&step), (2.0 + 1100.0 + 500.0 + 40_000.0) / 1e6);
 }
 
 #[test]
 fn a_tier_starts_above_its_size_and_cached_tokens_count_towards_it() {
-    let models = load(&[(ONE, list())], None);
+    let (_home, models) = load(&[(ONE, list())], None);
     let [big, old] = ["big", "old"].map(|id| price(&models, "acme", id).unwrap());
     assert_eq!([300_000, 300_001].map(|size| input_rate_at(&big, size)), [2.0, 4.0]);
     assert_eq!([200_000, 200_001].map(|size| input_rate_at(&old, size)), [1.0, 3.0]);
@@ -85,7 +87,7 @@ fn a_tier_starts_above_its_size_and_cached_tokens_count_towards_it() {
 #[test]
 fn unknown_is_not_free() {
     let config = json!({"provider": {"mine": {"models": {"bare": {}, "free": {"cost": {"input": 0, "output": 0}}}}}});
-    let models = load(&[(ONE, list()), (CONFIG, config)], None);
+    let (_home, models) = load(&[(ONE, list()), (CONFIG, config)], None);
     assert_eq!(models.find("acme", "big-other"), None);
     assert_eq!(models.find("acme", "unpriced"), Some(Model::default()));
     assert_eq!(price(&models, "mine", "bare"), None);
@@ -95,7 +97,7 @@ fn unknown_is_not_free() {
 
 #[test]
 fn a_subscription_has_the_price_of_the_same_model_or_none() {
-    let models = load(&[(ONE, list())], None);
+    let (_home, models) = load(&[(ONE, list())], None);
     let expected = Model { price: price(&models, "acme", "big"), context_window: Some(1000) };
     assert_eq!(models.find("shop-token-plan-eu", "BIG"), Some(expected));
     assert_eq!(price(&models, "acme-coding-plan", "old"), price(&models, "acme", "old"));
@@ -114,7 +116,7 @@ fn opencode_2s_list_wins_where_it_has_something_to_say() {
                 "output": {"price": 11, "overrides": [{"when": over, "price": 13}]}},
             "multipliers": [{"when": {"service_tier": {"equals": "priority"}}, "factor": {"text": {"input": 2}}}]},
         "experimental": {"modes": {"fast": {"service_tier": "priority"}}}}}}});
-    let models = load(&[(ONE, list())], Some(two));
+    let (_home, models) = load(&[(ONE, list())], Some(two));
     let big = models.find("acme", "big").unwrap();
     assert_eq!(big.context_window, Some(900_000));
     let base = Rates { input: 3.0, output: 11.0, cache_read: Some(1.0), cache_write: Some(5.0) };
@@ -134,7 +136,7 @@ fn the_config_overrides_and_aliases_in_either_spelling() {
             "big": {"cost": [
                 {"tier": {"type": "context", "size": 50}, "input": 9, "output": 9},
                 {"input": 8, "output": 8, "cache": {"read": 1}}]}}}}});
-    let models = load(&[(ONE, list()), (CONFIG, config)], None);
+    let (_home, models) = load(&[(ONE, list()), (CONFIG, config)], None);
     let deal = Rates { input: 1.0, output: 5.0, cache_read: Some(0.5), cache_write: Some(4.0) };
     assert_eq!(price(&models, "acme", "deal").unwrap().base(), deal);
     let same = Model { price: price(&models, "acme", "big"), context_window: Some(5000) };
@@ -149,7 +151,8 @@ fn what_cannot_be_read_is_named_and_the_rest_still_counts() {
         "bad": {"cost": {"input": "hush", "output": 1}}, "good": {"cost": {"input": 1, "output": 1}},}}}}"#;
     let (_home, context) = home(&[(ONE, r#"{"acme": {"mod"#.to_owned()), (CONFIG, config.to_owned())]);
     let models = Models::load(&context, None);
-    let [list, cost] = &models.warnings[..] else { panic!("{:?}", models.warnings) };
+    let [cost] = &models.warnings[..] else { panic!("{:?}", models.warnings) };
+    let list = List::read_all(&context, None).remove(0).err().map(|error| format!("{error:#}")).unwrap();
     assert!(list.contains("models.json") && list.contains("line 1"), "{list}");
     assert!(cost.contains("opencode.json:2:") && !cost.contains("hush"), "{cost}");
     assert_eq!(["bad", "good"].map(|id| price(&models, "p", id).is_some()), [false, true]);
@@ -161,5 +164,17 @@ fn a_list_may_be_missing_unless_it_was_asked_for() {
     let named = |name| Models::load(&context.clone().with_variable("OPENCODE_MODELS_PATH", name), None);
     assert!(Models::load(&context, None).warnings.is_empty());
     assert!(price(&named("mine.json"), "acme", "big").is_some());
-    assert!(named("typo.json").warnings[0].contains("typo.json"));
+    let missing = List::read_all(&context.with_variable("OPENCODE_MODELS_PATH", "typo.json"), None).remove(0);
+    assert!(missing.is_err_and(|error| error.to_string().contains("typo.json")));
+}
+
+#[test]
+fn an_answer_is_kept_until_the_list_changes() {
+    let listed = |input| json!({"acme": {"models": {"big": {"cost": {"input": input, "output": 0}}}}}).to_string();
+    let (home, context) = home(&[(ONE, listed(1))]);
+    let rate = || price(&Models::load(&context, None), "acme", "big").unwrap().base().input;
+    assert_eq!([rate(), rate()], [1.0, 1.0]);
+    assert!(context.state_dir().join("models.json").exists());
+    std::fs::write(home.path().join(ONE), listed(20)).unwrap();
+    assert_eq!(rate(), 20.0);
 }

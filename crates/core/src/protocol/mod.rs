@@ -5,6 +5,7 @@ mod manifest;
 mod reply;
 
 use std::io::{IsTerminal, Read, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, ensure};
@@ -23,6 +24,8 @@ const CALL_LIMIT: u64 = 512 << 20;
 pub struct Tool {
     pub name: &'static str,
     pub option_names: fn() -> Vec<String>,
+    /// The files and folders that hold the user's data, which an uninstall keeps.
+    pub data: fn(&Context) -> Vec<PathBuf>,
     pub manifest: fn(&Context) -> Manifest,
     pub hook: fn(&Call, &Context) -> Result<Reply>,
 }

@@ -1,6 +1,5 @@
 //! One scripted answer, and what it is billed.
 
-use std::iter::Sum;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -76,13 +75,21 @@ pub struct Usage {
     pub cache_read: u64,
 }
 
-impl Sum for Usage {
+impl std::ops::Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            input: self.input + other.input,
+            output: self.output + other.output,
+            reasoning: self.reasoning + other.reasoning,
+            cache_read: self.cache_read + other.cache_read,
+        }
+    }
+}
+
+impl std::iter::Sum for Usage {
     fn sum<I: Iterator<Item = Self>>(usages: I) -> Self {
-        usages.fold(Self::default(), |total, usage| Self {
-            input: total.input + usage.input,
-            output: total.output + usage.output,
-            reasoning: total.reasoning + usage.reasoning,
-            cache_read: total.cache_read + usage.cache_read,
-        })
+        usages.fold(Self::default(), std::ops::Add::add)
     }
 }
