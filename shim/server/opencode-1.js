@@ -3,6 +3,7 @@
 import { isMainThread } from "node:worker_threads";
 import { asCommand, fromCommand } from "../link.js";
 import { Relay } from "./relay.js";
+import { Stages } from "./stages.js";
 
 /** @type {import("@opencode-ai/plugin").Plugin} */
 export async function server({ client, directory }) {
@@ -19,6 +20,7 @@ export async function server({ client, directory }) {
   const { toolbox, tuis } = relay;
   tuis.send({ type: "rollCall" });
 
+  const stages = new Stages(client);
   let latestStep = "";
 
   /** @param {string} session */
@@ -58,9 +60,10 @@ export async function server({ client, directory }) {
 
     // This hook names no session, but follows at once on the start of a step.
     "tool.definition": async ({ toolID }, output) => {
-      if (!latestStep) return;
+      const session = latestStep;
+      if (!session) return;
       const tool = { description: output.description };
-      await relay.request(latestStep, `tool ${toolID}`, { ...about(latestStep), tools: { [toolID]: tool } });
+      await relay.request(session, `tool ${toolID}`, { ...about(session), tools: { [toolID]: tool } });
       output.description = tool.description;
     },
 
@@ -70,7 +73,9 @@ export async function server({ client, directory }) {
 
     "experimental.chat.messages.transform": async (_, { messages }) => {
       const session = messages[0]?.info.sessionID;
-      if (session) await relay.request(session, "messages", { ...about(session), messages });
+      if (!session) return;
+      await relay.request(session, "messages", { ...about(session), messages });
+      stages.of(session).messages = messages;
     },
 
     "experimental.chat.system.transform": async ({ sessionID, model }, { system }) => {
@@ -78,6 +83,7 @@ export async function server({ client, directory }) {
       // The title is made beside the first step, under the same session. Only a step's prompt describes the machine.
       const { kind, agent } = about(sessionID);
       const isTitle = kind === "chat" && !system.some((text) => text.includes("<env>"));
+      if (!isTitle) stages.of(sessionID).system = system;
       const request = isTitle ? { kind: "title", agent: "title" } : { kind, agent };
       await relay.request(sessionID, `${request.kind} system`, {
         ...request,
@@ -85,6 +91,14 @@ export async function server({ client, directory }) {
         model: model.id,
         system,
       });
+    },
+
+    "chat.params": async ({ sessionID, agent, model, message }) => {
+      if (agent === "title") return;
+      if (agent === "compaction") return stages.abandon(sessionID);
+      const request = { agent, provider: model.providerID, model: model.id, contextWindow: model.limit.context };
+      const describe = stages.finish(sessionID, request, message.tools);
+      if (describe) relay.sent(sessionID, describe);
     },
 
     "tool.execute.before": ({ sessionID, tool, callID }, { args }) =>

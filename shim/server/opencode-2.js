@@ -53,22 +53,45 @@ export async function setup(context) {
     relay.prompt(sessionID, { prompt, skills: prompt.skills }),
   );
 
+  /** @type {Map<string, number | undefined>} */
+  const contextWindows = new Map();
+  /** @param {{providerID: string, id: string}} model */
+  const contextWindowOf = async ({ providerID, id }) => {
+    const key = `${providerID}/${id}`;
+    if (!contextWindows.has(key)) {
+      const models = (await context.model.list().catch(() => undefined))?.data;
+      contextWindows.set(
+        key,
+        models?.find((model) => model.providerID === providerID && model.id === id)?.limit.context,
+      );
+    }
+    return contextWindows.get(key);
+  };
+
   const kinds = /** @type {const} */ ({ context: "chat", compaction: "compaction", generate: "aside", title: "title" });
   for (const hook of /** @type {(keyof typeof kinds)[]} */ (Object.keys(kinds))) {
-    await context.session.hook(hook, (request) =>
-      relay.request(request.sessionID, kinds[hook], {
+    await context.session.hook(hook, async (request) => {
+      const { sessionID, system, messages } = request;
+      const payload = {
         kind: kinds[hook],
         agent: "agent" in request ? request.agent : "title",
         provider: request.model.providerID,
         model: request.model.id,
         // A session keeps the system prompt that it began with, so a later step's may be out of date.
-        frozen: request.messages.some(({ role }) => role === "assistant"),
-        system: request.system,
-        updates: request.messages.filter(({ role }) => role === "system"),
-        messages: request.messages,
+        frozen: messages.some(({ role }) => role === "assistant"),
+        system,
+        updates: messages.filter(({ role }) => role === "system"),
+        messages,
         tools: "tools" in request ? request.tools : undefined,
-      }),
-    );
+      };
+      await relay.request(sessionID, kinds[hook], payload);
+      if (hook !== "context") return;
+      // Read again when it is needed, since a later plugin may put other arrays in their place.
+      relay.sent(sessionID, async () => {
+        const contextWindow = await contextWindowOf(request.model);
+        return { ...payload, contextWindow, system: request.system, messages: request.messages };
+      });
+    });
   }
 
   await context.tool.hook("execute.before", ({ sessionID, tool, id, input }) =>

@@ -141,12 +141,29 @@ export class Relay {
     return this.toolbox.fire({ hook, payload, session }).catch(() => {});
   }
 
+  /**
+   * Shows observers a step's request as it leaves. The step does not wait for this, nor for what has to be looked up.
+   * @param {string} session
+   * @param {() => Promise<Payload>} describe
+   */
+  sent(session, describe) {
+    const at = Date.now();
+    this.toolbox.beside(async () => {
+      if (!(await this.toolbox.wanted("sent"))) return;
+      const [subagent, servers, request] = await Promise.all([this.isSubagent(session), this.#servers(), describe()]);
+      await this.#announce("sent", { at, subagent, servers, ...request }, session);
+    });
+  }
+
   async announceMcp() {
-    if (!(await this.toolbox.wanted("mcp"))) return;
+    const servers = (await this.toolbox.wanted("mcp")) && (await this.#servers());
+    if (servers) await this.#announce("mcp", { servers });
+  }
+
+  async #servers() {
     const statuses = await this.adapter.mcpStatus().catch(() => undefined);
-    if (!statuses) return;
     // The status alone: an error's text can quote a URL or a header with a key in it.
-    await this.#announce("mcp", { servers: Object.entries(statuses).map(([name, { status }]) => ({ name, status })) });
+    return statuses && Object.entries(statuses).map(([name, { status }]) => ({ name, status }));
   }
 
   /**

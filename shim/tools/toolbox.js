@@ -47,7 +47,7 @@ export class Toolbox {
   #startedAt = Date.now();
   /** @type {Map<string, Listener[]>} */
   #listeners = new Map();
-  /** @type {Map<Tool, Promise<unknown>>} The end of each tool's line of calls that nobody waits for. */
+  /** @type {Map<object, Promise<unknown>>} The end of each tool's line of calls that nobody waits for. */
   #lines = new Map();
 
   /** @param {Surroundings} surroundings */
@@ -104,6 +104,14 @@ export class Toolbox {
    */
   ask(tool, occasion) {
     return this.#call(tool, occasion, this.#encode(occasion, occasion.payload), OBSERVER_DEADLINE_MS);
+  }
+
+  /**
+   * Runs work that leads to a hook beside the request, in order, and before the host exits.
+   * @param {() => Promise<void>} work
+   */
+  beside(work) {
+    this.#later(this, work);
   }
 
   /** Waits for the calls that run beside the request, and for any that they are joined by meanwhile. */
@@ -242,16 +250,16 @@ export class Toolbox {
   }
 
   /**
-   * @param {Tool} tool
+   * @param {object} owner
    * @param {() => Promise<unknown>} work Its failure has been reported by the time it rejects.
    */
-  #later(tool, work) {
+  #later(owner, work) {
     /** @type {Promise<unknown>} */
-    const line = (this.#lines.get(tool) ?? Promise.resolve())
+    const line = (this.#lines.get(owner) ?? Promise.resolve())
       .then(work)
       .catch(() => {})
-      .then(() => this.#lines.get(tool) === line && this.#lines.delete(tool));
-    this.#lines.set(tool, line);
+      .then(() => this.#lines.get(owner) === line && this.#lines.delete(owner));
+    this.#lines.set(owner, line);
   }
 }
 

@@ -10,11 +10,10 @@ use ctxbelt_core::config::{self, HostConfig};
 use ctxbelt_core::hooks::ServerStatus;
 use ctxbelt_core::skills::inventory::{self, Inventory};
 use ctxbelt_core::skills::{Catalog, Listing, Skill};
+use ctxbelt_core::store::short_hash;
 use ctxbelt_core::{Context, Generation};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-
-use crate::project::short_hash;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

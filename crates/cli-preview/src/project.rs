@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ctxbelt_core::Context;
-use sha2::{Digest, Sha256};
+use ctxbelt_core::store::short_hash;
 
 /// `<hash of root>.<extension>` in the cache folder.
 pub fn state_file(context: &Context, root: &Path, extension: &str) -> PathBuf {
@@ -14,18 +14,5 @@ pub fn state_folder(context: &Context) -> PathBuf {
     match context.variable("OPENCODE_CONTEXT_PREVIEW_CACHE_DIR") {
         Some(chosen) => context.resolve(&context.directory, chosen),
         None => context.cache_home.join("opencode/context-preview"),
-    }
-}
-
-/// The first 24 hex digits of the SHA-256.
-pub fn short_hash(bytes: &[u8]) -> String {
-    Sha256::digest(bytes)[..12].iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_hash_is_the_start_of_sha256() {
-        assert_eq!(super::short_hash(b"abc"), "ba7816bf8f01cfea414140de");
     }
 }

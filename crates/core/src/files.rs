@@ -17,6 +17,10 @@ pub fn decode(bytes: &[u8]) -> String {
 
 /// The file's bytes, or `None` when there is no such file.
 pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
+    read_up_to(path, SIZE_LIMIT)
+}
+
+pub fn read_up_to(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     let failed = || format!("cannot read {}", path.display());
     let metadata = match fs::metadata(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
@@ -24,7 +28,7 @@ pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
     };
     // Opening a pipe or a device could wait for ever.
     ensure!(metadata.is_file(), "{}: it is not a regular file", failed());
-    ensure!(metadata.len() <= SIZE_LIMIT, "{}: it is larger than the limit of {} MiB", failed(), SIZE_LIMIT >> 20);
+    ensure!(metadata.len() <= limit, "{}: it is larger than the limit of {} MiB", failed(), limit >> 20);
     fs::read(path).map(Some).with_context(failed)
 }
 

@@ -1,8 +1,10 @@
 //! What the ctxbelt tools share. Only this crate knows how OpenCode's two generations differ.
 
+pub mod attribution;
 pub mod cli;
 pub mod config;
 pub mod context;
+pub mod conversation;
 pub mod files;
 pub mod generation;
 pub mod history;
@@ -13,6 +15,7 @@ pub mod models;
 pub mod options;
 pub mod permissions;
 pub mod protocol;
+pub mod session_files;
 pub mod skills;
 pub mod spelling;
 pub mod store;

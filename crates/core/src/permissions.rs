@@ -58,6 +58,21 @@ impl fmt::Display for Rule {
     }
 }
 
+/// A rule as a running OpenCode 1 has resolved it.
+#[derive(Debug, serde::Deserialize)]
+pub(crate) struct HostRule {
+    permission: String,
+    pattern: String,
+    action: String,
+}
+
+/// Whether OpenCode 1 leaves a tool out of the request: its last rule denies every use.
+pub(crate) fn hides_tool(rules: &[HostRule], tool: &str) -> bool {
+    let permission = if matches!(tool, "write" | "apply_patch") { "edit" } else { tool };
+    let last = rules.iter().rfind(|rule| matches(&rule.permission, permission));
+    last.is_some_and(|rule| rule.pattern == "*" && rule.action == "deny")
+}
+
 /// The rules for one permission, indexed so that a rule per skill does not cost a pass per skill.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Ruleset {

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::{files, jsonc};
 
@@ -130,6 +131,11 @@ impl<T: Document> Store<T> {
     fn sibling(&self, suffix: &str) -> PathBuf {
         self.path.with_added_extension(suffix)
     }
+}
+
+/// A name for something in a file or a file name: the first 24 hex digits of its SHA-256.
+pub fn short_hash(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)[..12].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn encode<T: Document>(document: &T) -> Result<Vec<u8>> {

@@ -2,11 +2,13 @@
 
 mod billing;
 mod request;
+mod sent;
 mod skill_use;
 mod text;
 
 pub use billing::Billing;
 pub use request::{Request, RequestKind};
+pub use sent::{Sent, SystemPart, ToolDefinition, tool_name};
 use serde::{Deserialize, Serialize};
 pub use skill_use::{Route, SkillUse};
 pub use text::{Change, Text};

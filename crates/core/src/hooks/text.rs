@@ -8,6 +8,7 @@ use crate::protocol::{Edit, Patch};
 
 #[derive(Debug)]
 pub struct Text {
+    /// Empty for text that is no string of a payload.
     pub(super) pointer: String,
     pub content: String,
 }
@@ -26,6 +27,14 @@ impl Change {
 }
 
 impl Text {
+    pub(crate) fn at(pointer: String, content: String) -> Self {
+        Self { pointer, content }
+    }
+
+    pub(crate) fn unplaced(content: String) -> Self {
+        Self { pointer: String::new(), content }
+    }
+
     /// The patch for `changes`, which are in order and do not overlap.
     ///
     /// It quotes what it replaces, rather than giving offsets: JavaScript counts those differently, and a quotation
@@ -37,7 +46,7 @@ impl Text {
             edits.push(self.edit(done, range.clone(), with));
             done = range.end;
         }
-        (!edits.is_empty()).then(|| Patch::Replace { path: self.pointer.clone(), edits })
+        (!edits.is_empty() && !self.pointer.is_empty()).then(|| Patch::Replace { path: self.pointer.clone(), edits })
     }
 
     fn edit(&self, done: usize, range: Range<usize>, with: &str) -> Edit {

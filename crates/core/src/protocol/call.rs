@@ -14,6 +14,7 @@ pub enum Hook {
     Prompt,
     Command,
     Request,
+    Sent,
     #[serde(rename = "tool.before")]
     ToolBefore,
     #[serde(rename = "tool.after")]

@@ -1,0 +1,149 @@
+//! OpenCode 1's messages, which have one shape in hooks, exports and the database.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{Conversation, Message, ModelId, Part, Role, ToolUse, no_arguments};
+use crate::hooks::Text;
+use crate::usage::HostTokens;
+
+/// How the part before a mentioned file's content begins. The rest is the read tool's arguments.
+const MENTION: &str = "Called the Read tool";
+const FAILED_MENTION: &str = "Read tool failed";
+
+#[derive(Deserialize)]
+struct Raw<'a> {
+    #[serde(borrow)]
+    info: Info<'a>,
+    #[serde(default)]
+    parts: Vec<RawPart>,
+}
+
+#[derive(Deserialize)]
+struct Info<'a> {
+    id: Option<String>,
+    role: Role,
+    time: Option<Time>,
+    #[serde(rename = "providerID")]
+    provider: Option<String>,
+    #[serde(rename = "modelID")]
+    model: Option<String>,
+    tokens: Option<HostTokens>,
+    cost: Option<f64>,
+    /// `true` on a compaction's answer, and an object of diffs on a prompt.
+    #[serde(borrow)]
+    summary: Option<&'a RawValue>,
+    finish: Option<String>,
+    error: Option<Failure>,
+}
+
+#[derive(Default, Deserialize)]
+struct Time {
+    created: Option<i64>,
+    compacted: Option<i64>,
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    name: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RawPart {
+    #[serde(rename = "type")]
+    kind: String,
+    text: String,
+    synthetic: bool,
+    ignored: bool,
+    mime: String,
+    filename: Option<String>,
+    tool: String,
+    #[serde(rename = "callID")]
+    call: String,
+    state: Option<State>,
+    tail_start_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct State {
+    status: String,
+    #[serde(default = "no_arguments")]
+    input: Box<RawValue>,
+    output: Option<String>,
+    error: Option<String>,
+    #[serde(default)]
+    time: Time,
+    #[serde(default)]
+    attachments: Vec<RawPart>,
+}
+
+pub fn add(conversation: &mut Conversation, raw: &RawValue, pointer: &str) -> serde_json::Result<()> {
+    let Raw { info, parts } = serde_json::from_str(raw.get())?;
+    let mut message = Message {
+        id: info.id,
+        role: info.role,
+        at: info.time.and_then(|time| time.created),
+        model: info.provider.zip(info.model).map(|(provider, id)| ModelId { provider, id }),
+        usage: info.tokens.map(|tokens| tokens.costing(info.cost.unwrap_or(0.0))),
+        is_summary: info.summary.is_some_and(|summary| summary.get() == "true")
+            && info.finish.is_some()
+            && info.error.is_none(),
+        ..Message::default()
+    };
+    let mut mentioned = None;
+    for (index, part) in parts.into_iter().enumerate() {
+        message.keeps_from = message.keeps_from.or(part.tail_start_id.clone());
+        add_part(&mut message, part, &format!("{pointer}/parts/{index}"), &mut mentioned);
+    }
+    // An aborted step is sent as far as it got. One that failed in any other way is not.
+    let said_something = message.parts.iter().any(|part| !matches!(part, Part::Reasoning(_)));
+    if info.error.is_none_or(|error| error.name.as_deref() == Some("MessageAbortedError") && said_something) {
+        conversation.messages.push(message);
+    }
+    Ok(())
+}
+
+/// `mentioned` carries a mention's path from the part that announces it to the part with its content.
+fn add_part(message: &mut Message, part: RawPart, pointer: &str, mentioned: &mut Option<PathBuf>) {
+    let text = |field: &str, content| Text::at(format!("{pointer}/{field}"), content);
+    let media = |part: RawPart| Part::Media { name: part.filename.unwrap_or(part.mime) };
+    let path = mentioned
+        .take()
+        .filter(|_| part.synthetic && !part.text.starts_with(FAILED_MENTION) && !part.text.starts_with(MENTION));
+    match (part.kind.as_str(), path) {
+        // The host honours `ignored` on the user's text only.
+        ("text", _) if part.ignored && message.role == Role::User => {}
+        ("text", Some(path)) => message.parts.push(Part::Attachment { path, text: text("text", part.text) }),
+        ("text", None) => {
+            if part.synthetic && part.text.starts_with(MENTION) {
+                let arguments =
+                    part.text.find('{').and_then(|at| serde_json::from_str::<serde_json::Value>(&part.text[at..]).ok());
+                *mentioned = arguments.and_then(|arguments| arguments["filePath"].as_str().map(PathBuf::from));
+            }
+            message.parts.push(Part::Text(text("text", part.text)));
+        }
+        ("reasoning", _) => message.parts.push(Part::Reasoning(text("text", part.text))),
+        ("file", _) if !matches!(part.mime.as_str(), "text/plain" | "application/x-directory") => {
+            message.parts.push(media(part))
+        }
+        ("tool", _) => {
+            let Some(state) = part.state else { return };
+            let is_cleared = state.time.compacted.is_some();
+            let output = state.output.filter(|_| !is_cleared).map(|output| text("state/output", output));
+            let result = Vec::from_iter(output.or(state.error.map(|error| text("state/error", error))));
+            let failed = state.status != "completed";
+            message.parts.push(Part::Tool(ToolUse {
+                id: part.call,
+                name: part.tool,
+                input: state.input,
+                result,
+                failed,
+            }));
+            message.parts.extend(state.attachments.into_iter().filter(|_| !is_cleared).map(media));
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,32 @@
+//! A session's messages, from whichever generation's tables have the latest.
+
+use anyhow::Result;
+use serde_json::value::RawValue;
+
+use super::{Database, Session};
+use crate::conversation::Conversation;
+
+/// Each row as an export would have it. The ids are columns, and not in the data.
+const FROM_ONE: &str = "SELECT '{\"info\":' || json_set(m.data, '$.id', m.id) || ',\"parts\":[' \
+    || ifnull((SELECT group_concat(data, ',' ORDER BY id) FROM part WHERE message_id = m.id), '') || ']}' \
+    FROM message m WHERE session_id = ?1 ORDER BY time_created, id";
+const FROM_TWO: &str = "SELECT '{\"id\":' || json_quote(id) || ',\"type\":' || json_quote(type) || iif(data = '{}', '', ',') \
+    || substr(data, 2) FROM session_message WHERE session_id = ?1 ORDER BY seq";
+
+impl Database {
+    pub fn conversation(&self, session: &Session) -> Result<Conversation> {
+        self.reading(|| {
+            let latest = |table: &str| {
+                let query = format!("SELECT max(time_created) FROM {table} WHERE session_id = ?1");
+                self.connection.query_row(&query, [&session.id], |row| row.get::<_, Option<i64>>(0))
+            };
+            let from_one = session.in_one && (!session.in_two || latest("message")? >= latest("session_message")?);
+            let mut statement = self.connection.prepare(if from_one { FROM_ONE } else { FROM_TWO })?;
+            let mut messages = Vec::new();
+            for row in statement.query_map([&session.id], |row| row.get::<_, String>(0))? {
+                messages.push(RawValue::from_string(row?)?);
+            }
+            Conversation::decode(messages.iter().map(|message| &**message))
+        })
+    }
+}

@@ -1,0 +1,127 @@
+//! The payload of `sent`: a whole request as it left, after every tool's changes.
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::ServerStatus;
+use crate::Generation;
+use crate::conversation::{Conversation, ModelId};
+use crate::permissions::{HostRule, hides_tool};
+use crate::protocol::{Call, Hook, Subscription};
+
+#[derive(Debug, Default)]
+pub struct Sent {
+    /// In milliseconds since 1970.
+    pub at: i64,
+    pub model: ModelId,
+    pub context_window: Option<u64>,
+    pub subagent: bool,
+    pub system: Vec<SystemPart>,
+    pub tools: Vec<ToolDefinition>,
+    pub conversation: Conversation,
+    pub servers: Vec<ServerStatus>,
+    /// OpenCode 1 shows no plugin its MCP servers' tools, so `tools` lacks them. See [`Self::add_server_tools`].
+    pub lacks_server_tools: bool,
+    rules: Vec<HostRule>,
+}
+
+#[derive(Debug, Default)]
+pub struct SystemPart {
+    pub text: String,
+    /// OpenCode 2 also gives the sections that the text is made of, each under a key.
+    pub sections: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ToolDefinition {
+    #[serde(default)]
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    #[serde(default, alias = "input", alias = "inputSchema")]
+    pub parameters: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Payload<'a> {
+    at: i64,
+    provider: String,
+    model: String,
+    context_window: Option<u64>,
+    subagent: bool,
+    system: Vec<Value>,
+    tools: IndexMap<String, ToolDefinition>,
+    #[serde(borrow)]
+    messages: Vec<&'a RawValue>,
+    servers: Vec<ServerStatus>,
+    rules: Vec<HostRule>,
+}
+
+impl Sent {
+    /// Every step's request, with those of `system`, `messages`, `tools`, `rules` and `servers` that are named.
+    pub fn subscription(fields: &'static [&'static str]) -> Subscription {
+        Subscription::on(Hook::Sent).fields(fields).observing()
+    }
+
+    pub fn decode(call: &Call) -> Result<Self> {
+        let payload: Payload = call.payload()?;
+        let mut sent = Self {
+            at: payload.at,
+            model: ModelId { provider: payload.provider, id: payload.model },
+            context_window: payload.context_window.filter(|tokens| *tokens > 0),
+            subagent: payload.subagent,
+            system: payload.system.into_iter().map(SystemPart::new).collect(),
+            tools: vec![],
+            conversation: Conversation::decode(payload.messages)?,
+            servers: payload.servers,
+            lacks_server_tools: call.host()? == Generation::One,
+            rules: payload.rules,
+        };
+        payload.tools.into_iter().for_each(|(name, tool)| sent.add_tool(ToolDefinition { name, ..tool }));
+        Ok(sent)
+    }
+
+    /// Adds a server's tools as OpenCode 1 names them, less those that the request's permissions hide.
+    pub fn add_server_tools(&mut self, server: &str, tools: &[ToolDefinition]) {
+        for tool in tools {
+            self.add_tool(ToolDefinition {
+                name: format!("{}_{}", tool_name(server), tool_name(&tool.name)),
+                ..tool.clone()
+            });
+        }
+    }
+
+    fn add_tool(&mut self, tool: ToolDefinition) {
+        if !hides_tool(&self.rules, &tool.name) {
+            self.tools.push(tool);
+        }
+    }
+}
+
+impl SystemPart {
+    fn new(part: Value) -> Self {
+        let string = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let sections =
+            part.pointer("/metadata/experimental/instructions").and_then(Value::as_array).into_iter().flatten();
+        Self {
+            text: string(part.get("text").unwrap_or(&part)),
+            sections: sections.map(|section| (string(&section["key"]), string(&section["text"]))).collect(),
+        }
+    }
+}
+
+impl ToolDefinition {
+    /// As it goes to an OpenAI-compatible provider. Others frame it in a few tokens less.
+    pub fn as_sent(&self) -> String {
+        json!({"type": "function", "function": self}).to_string()
+    }
+}
+
+/// A server's or a tool's name as both hosts put it into a tool's.
+pub fn tool_name(name: &str) -> String {
+    name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
+}

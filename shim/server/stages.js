@@ -1,0 +1,85 @@
+// OpenCode 1 builds a request in stages, and shows no hook all of it. This puts the stages back together.
+
+/**
+ * @import { PluginInput } from "@opencode-ai/plugin"
+ * @import { Payload } from "../protocol.js"
+ */
+
+/** @typedef {{permission: string, pattern: string, action: string}} Rule */
+
+export class Stages {
+  /** @type {Map<string, {system?: unknown, messages?: unknown}>} */
+  #steps = new Map();
+  /** @type {Map<string, Promise<Record<string, unknown>>>} The built-in and plugins' tools, by model. */
+  #tools = new Map();
+  /** @type {Promise<{name: string, permission: unknown}[]> | undefined} */
+  #agents;
+
+  /** @param {PluginInput["client"]} client */
+  constructor(client) {
+    this.client = client;
+  }
+
+  /** @param {string} session */
+  of(session) {
+    const step = this.#steps.get(session) ?? {};
+    this.#steps.set(session, step);
+    return step;
+  }
+
+  /**
+   * Ends the step's stages. A retry has no messages of its own, and gives nothing.
+   * @param {string} session
+   * @param {{agent: string, provider: string, model: string}} about
+   * @param {Record<string, boolean>} switches The prompt's own choice of tools.
+   * @returns {(() => Promise<Payload>) | undefined}
+   */
+  finish(session, about, switches = {}) {
+    const { system, messages } = this.of(session);
+    this.#steps.delete(session);
+    if (!messages) return undefined;
+    return async () => {
+      const [tools, rules] = await Promise.all([this.#toolsFor(about), this.#rulesFor(session, about.agent)]);
+      for (const [permission, on] of Object.entries(switches))
+        if (!on) rules.push({ permission, pattern: "*", action: "deny" });
+      return { ...about, system, messages, tools, rules };
+    };
+  }
+
+  /** @param {string} session */
+  abandon(session) {
+    this.#steps.delete(session);
+  }
+
+  /** @param {{provider: string, model: string}} about */
+  #toolsFor({ provider, model }) {
+    const key = `${provider}/${model}`;
+    const list = async () => {
+      const { data = [] } = await this.client.tool.list({ query: { provider, model } });
+      // "invalid" is where the host sends malformed calls, and is never offered.
+      const offered = data.filter(({ id }) => id !== "invalid");
+      return Object.fromEntries(
+        offered.map(({ id, description, parameters }) => [id, { description, input: parameters }]),
+      );
+    };
+    const tools = this.#tools.get(key) ?? list();
+    this.#tools.set(key, tools);
+    return tools;
+  }
+
+  /**
+   * @param {string} id
+   * @param {string} agent
+   * @returns {Promise<Rule[]>}
+   */
+  async #rulesFor(id, agent) {
+    this.#agents ??= this.client.app.agents().then(({ data }) => data ?? []);
+    const [agents, session] = await Promise.all([this.#agents, this.client.session.get({ path: { id } })]);
+    // Both are lists of rules, whatever the published types say.
+    const lists = [
+      agents.find(({ name }) => name === agent)?.permission,
+      Reflect.get(session.data ?? {}, "permission"),
+    ];
+    return lists.filter(Array.isArray).flat();
+  }
+}
