@@ -10,6 +10,7 @@ pub mod generation;
 pub mod history;
 pub mod hooks;
 pub mod host;
+pub mod instructions;
 pub mod jsonc;
 pub mod models;
 pub mod options;

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::{Category, Kind, Piece};
 use crate::hooks::{SystemPart, tool_name};
+use crate::instructions::FILE_HEADING;
 use crate::skills::inventory::Inventory;
 
-const FILE_HEADING: &str = "Instructions from: ";
 const SERVERS: &str = "<mcp_instructions>\n  <server ";
 /// The lines of OpenCode 1's skill section that come before its list.
 const LINES_BEFORE_SKILLS: usize = 2;

@@ -43,7 +43,7 @@ pub fn layers(context: &Context, generation: Generation) -> Vec<Layer> {
 fn layers_of_one(context: &Context) -> Vec<Layer> {
     let global = context.opencode_config_dir();
     let custom = path_variable(context, "OPENCODE_CONFIG_DIR");
-    let project = if is_on(context, "OPENCODE_DISABLE_PROJECT_CONFIG") { Vec::new() } else { up_to_worktree(context) };
+    let project = if project_switch(context, Generation::One).is_some() { Vec::new() } else { up_to_worktree(context) };
 
     let mut layers = vec![Layer::File(global.join("config.json"))];
     layers.extend(files_in(&global));
@@ -66,7 +66,7 @@ fn layers_of_one(context: &Context) -> Vec<Layer> {
 
 fn layers_of_two(context: &Context) -> Vec<Layer> {
     let whole = |folder: PathBuf| files_in(&folder).into_iter().chain([Layer::Folder(folder)]);
-    let (global, managed) = (global_of_two(context), managed_folder(context));
+    let (global, managed) = (global_folder(context), managed_folder(context));
     let project = down_from_root(context);
     let is_own = |path: &Path| path.canonicalize().is_ok_and(|real| !is_one_of(&real, &[&global, &managed]));
 
@@ -83,12 +83,7 @@ fn layers_of_two(context: &Context) -> Vec<Layer> {
 
 /// The `.claude` and `.agents` folders whose `skills` the host reads, the winner of a clash last.
 pub fn borrowed_folders(context: &Context, generation: Generation) -> Vec<PathBuf> {
-    let switch = |name| match generation {
-        Generation::One => {
-            is_on(context, name) || context.variable(name).is_some_and(|v| ["yes", "y", "on"].contains(&v))
-        }
-        Generation::Two => is_on(context, name),
-    };
+    let switch = |name| is_feature_switch_on(context, generation, name);
     let without_claude = switch("OPENCODE_DISABLE_CLAUDE_CODE") || switch("OPENCODE_DISABLE_CLAUDE_CODE_SKILLS");
     let names: &[&str] = if without_claude { &[".agents"] } else { &[".claude", ".agents"] };
     let home = [&*context.home].into_iter();
@@ -124,18 +119,15 @@ pub fn normalize(path: &Path) -> PathBuf {
 }
 
 /// Nearest first. Outside git this goes all the way up.
-fn up_to_worktree(context: &Context) -> Vec<&Path> {
+pub fn up_to_worktree(context: &Context) -> Vec<&Path> {
     let root = context.git_root();
     context.directory.ancestors().take_while(|folder| root.is_none_or(|root| folder.starts_with(root))).collect()
 }
 
 /// OpenCode 2's project folders: it does not stop at the worktree.
 fn down_from_root(context: &Context) -> Vec<&Path> {
-    let switch = ["OPENCODE_CONFIG_PROJECT_DISABLE", "OPENCODE_DISABLE_PROJECT_CONFIG"]
-        .into_iter()
-        .find(|name| context.variable(name).is_some());
-    if switch.is_some_and(|name| is_on(context, name))
-        || is_one_of(&context.directory, &[&global_of_two(context), &managed_folder(context)])
+    if project_switch(context, Generation::Two).is_some()
+        || is_one_of(&context.directory, &[&global_folder(context), &managed_folder(context)])
     {
         return Vec::new();
     }
@@ -144,7 +136,15 @@ fn down_from_root(context: &Context) -> Vec<&Path> {
     folders
 }
 
-fn global_of_two(context: &Context) -> PathBuf {
+/// The variable that keeps the host from reading the project's files, if one does.
+pub fn project_switch(context: &Context, generation: Generation) -> Option<&'static str> {
+    let newer = Some("OPENCODE_CONFIG_PROJECT_DISABLE")
+        .filter(|name| generation == Generation::Two && context.variable(name).is_some());
+    Some(newer.unwrap_or("OPENCODE_DISABLE_PROJECT_CONFIG")).filter(|name| is_on(context, name))
+}
+
+/// OpenCode 2's global folder, and where both generations look for the global AGENTS.md.
+pub fn global_folder(context: &Context) -> PathBuf {
     path_variable(context, "OPENCODE_CONFIG_DIR").unwrap_or_else(|| context.opencode_config_dir())
 }
 
@@ -167,6 +167,12 @@ fn files_in(folder: &Path) -> [Layer; 2] {
 
 fn path_variable(context: &Context, name: &str) -> Option<PathBuf> {
     context.variable(name).map(|path| normalize(&context.directory.join(path)))
+}
+
+/// OpenCode 1 takes more spellings for these than for its other switches.
+pub fn is_feature_switch_on(context: &Context, generation: Generation, name: &str) -> bool {
+    let is_spelled_otherwise = context.variable(name).is_some_and(|value| ["yes", "y", "on"].contains(&value));
+    is_on(context, name) || generation == Generation::One && is_spelled_otherwise
 }
 
 fn is_on(context: &Context, name: &str) -> bool {

@@ -46,6 +46,7 @@ struct Settings {
     servers: Vec<McpServer>,
     plugins: Vec<PluginEntry>,
     skill_sources: Vec<SkillSource>,
+    instructions: Vec<Node>,
     /// The default agent's.
     skill_rules: Ruleset,
     skill_policies: Ruleset,
@@ -110,6 +111,11 @@ impl HostConfig {
 
     pub(crate) fn skill_sources(&self) -> &[SkillSource] {
         &self.settings.skill_sources
+    }
+
+    /// The entries of the `instructions` setting, each with where it is written.
+    pub(crate) fn instructions(&self) -> impl Iterator<Item = (&str, &Place)> {
+        self.settings.instructions.iter().filter_map(|entry| Some((entry.text()?, &entry.place)))
     }
 
     /// The rule that keeps a skill from the default agent.

@@ -17,6 +17,7 @@ const LAYER: Shape = Record(
         ("model", Text),
         ("default_agent", Text),
         ("skills", Record(&[], &[("paths", List(&Text)), ("urls", List(&Text))])),
+        ("instructions", List(&Text)),
         ("plugin", List(&shape::PLUGIN)),
         ("permission", shape::PERMISSION),
         ("tools", Map(&Flag)),
@@ -29,7 +30,8 @@ const LAYER: Shape = Record(
 pub fn resolve(reader: &mut Reader, layers: &[Layer]) -> Result<Settings, Fault> {
     let global = reader.context.opencode_config_dir();
     let mut config = Node::empty_map(Place::start_of(&global));
-    let mut plugins: Vec<PluginEntry> = Vec::new();
+    let mut plugins: Vec<Node> = Vec::new();
+    let mut instructions: Vec<Node> = Vec::new();
     for layer in layers {
         let settings = match layer {
             Layer::File(path) => reader.file(path)?,
@@ -40,12 +42,13 @@ pub fn resolve(reader: &mut Reader, layers: &[Layer]) -> Result<Settings, Fault>
             }
         };
         let Some(settings) = settings.map(|settings| translate(reader, settings)).transpose()? else { continue };
-        if let Some(entries) = settings.get("plugin").and_then(Node::list) {
-            // Lists add up, except that among the global files the last one replaces the others.
-            if settings.place.file.parent() == Some(&global) {
-                plugins.retain(|plugin| plugin.file.parent() != Some(&global));
+        // These lists add up, except that among the global files the last one replaces the others.
+        let is_global = |file: &Path| file.parent() == Some(&global);
+        for (key, list) in [("plugin", &mut plugins), ("instructions", &mut instructions)] {
+            if let Some(entries) = settings.get(key).and_then(Node::list) {
+                list.retain(|entry| !(is_global(&settings.place.file) && is_global(&entry.place.file)));
+                list.extend_from_slice(entries);
             }
-            plugins.extend(entries.iter().map(PluginEntry::new));
         }
         config.merge(settings);
     }
@@ -65,7 +68,8 @@ pub fn resolve(reader: &mut Reader, layers: &[Layer]) -> Result<Settings, Fault>
                 enabled: server.flag_at("enabled") != Some(false),
             })
             .collect(),
-        plugins,
+        plugins: plugins.iter().map(PluginEntry::new).collect(),
+        instructions,
         skill_sources: sources("paths", false).chain(sources("urls", true)).collect(),
         skill_rules: Ruleset::new("skill", agent.rules(global_rules(reader, &config))),
         skill_policies: Ruleset::default(),

@@ -86,6 +86,8 @@ impl<'a, 'b> Totals<'a, 'b> {
             skills => self.items(skills, &Text, "skills"),
         };
         self.settings.skill_sources.extend(sources.into_iter().map(|entry| SkillSource::new(entry, is_url(entry))));
+        let instructions = self.items(layer.get("instructions"), &Text, "instructions");
+        self.settings.instructions.extend(instructions.into_iter().cloned());
         self.add_rules(layer);
         self.add_policies(layer);
         self.add_agents(layer);

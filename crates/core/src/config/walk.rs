@@ -9,7 +9,7 @@ pub struct Entry {
     pub name: OsString,
     /// What it is once links are followed.
     pub kind: Kind,
-    is_link: bool,
+    pub is_link: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,7 +51,7 @@ pub fn walk<T: Send>(root: &Path, visit: impl Fn(&Path, usize, &mut Vec<Entry>) 
 }
 
 /// Sorted by name. A folder that cannot be read is empty, as it is to OpenCode.
-fn list(folder: &Path) -> Vec<Entry> {
+pub fn list(folder: &Path) -> Vec<Entry> {
     let describe = |entry: fs::DirEntry| {
         let own = entry.file_type().ok()?;
         let followed = if own.is_symlink() { fs::metadata(entry.path()).map(|to| to.file_type()) } else { Ok(own) };
