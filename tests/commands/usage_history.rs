@@ -129,6 +129,23 @@ fn reverted_steps_and_titles_are_labelled_lines() {
 }
 
 #[test]
+fn a_deleted_session_is_set_against_its_own_fork_alone() {
+    let sandbox = Sandbox::default();
+    let history = History::create(&sandbox, &[One]);
+    report(&sandbox, &step("ses_forked", "msg_1", MARCH + 1, 1));
+    report(&sandbox, &step("ses_unrelated", "msg_2", MARCH + 100 * HOUR, 50));
+    history.session(One, "ses_fork", None, "/work/app", MARCH + 48 * HOUR);
+    history.step(One, "ses_fork", "msg_copy", MARCH, "acme/big", 1);
+    history.step(One, "ses_fork", "msg_never_stored", MARCH - 24 * HOUR, "acme/big", 2);
+    assert_eq!(json_of(&sandbox, "daily --until 2026-03-01")["outside"], json!([]));
+    assert_eq!(json_of(&sandbox, "daily")["outside"][0]["input"], 50);
+
+    // Beside another database, nothing in the store has been deleted.
+    std::fs::copy(history.connection.path().unwrap(), sandbox.path("other.db")).unwrap();
+    assert_eq!(json_of(&sandbox, "daily --db other.db")["outside"], json!([]));
+}
+
+#[test]
 fn an_unknown_price_is_not_zero() {
     let (sandbox, _history) = filled(One);
     let listed = json!({ "acme": { "models": { "big": { "cost": { "input": 1000, "output": 0 } } } } });

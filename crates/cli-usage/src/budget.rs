@@ -42,12 +42,9 @@ pub fn standings(
         let filter = Filter { since: Some(today), until: Some(today), timezone, project: None, model: None };
         // Where OpenCode has never run, nothing has been spent.
         let history = sources.database.map(|_| History::read(sources, &filter)).transpose()?;
-        standings.push(Standing::new(
-            "day",
-            today.to_string(),
-            history.map_or(0.0, |history| history.billed().cost),
-            budget,
-        ));
+        // The database lacks what was reverted or deleted, and the store what was spent without the plugin.
+        let spent = history.map_or(0.0, |history| history.recorded_cost()).max(sources.ledger.cost_on(today));
+        standings.push(Standing::new("day", today.to_string(), spent, budget));
     }
     Ok(standings)
 }

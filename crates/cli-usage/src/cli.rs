@@ -24,7 +24,7 @@ const OVER_BUDGET: u8 = 3;
 pub struct Arguments {
     #[command(subcommand)]
     command: Command,
-    /// Read this database, and not the live store [default: OpenCode's own]
+    /// The database to read [default: OpenCode's own]
     #[arg(long, global = true, value_name = "FILE")]
     db: Option<PathBuf>,
 }
@@ -97,15 +97,13 @@ pub fn run(Arguments { command, db }: Arguments, context: &Context) -> Result<Ex
         return command.run(&TOOL, context);
     }
     let options: UsageOptions = options::in_shell(context, &TOOL)?;
-    // The store speaks of the usual database, and would make another's sessions all look deleted.
-    let is_usual =
-        db.as_ref().is_none_or(|path| path.canonicalize().ok() == Database::usual_path(context).canonicalize().ok());
-    let ledger = if is_usual { Ledger::read(context, &options) } else { Ledger::default() };
+    let mut ledger = Ledger::read(context, &options);
     let database = match (db, &command) {
         (Some(path), _) => Some(Database::open(&path)?),
         (None, Command::Show { .. } | Command::Budget(_)) => Database::open_usual(context)?,
         (None, _) => Some(Database::open(&Database::usual_path(context))?),
     };
+    database.iter().for_each(|database| ledger.narrow_to(database, context));
     let models = Models::load(context, database.as_ref());
     models.warnings.iter().for_each(cli::warn);
     let sources = Sources { ledger: &ledger, database: database.as_ref(), models: Some(&models) };

@@ -29,7 +29,9 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
         }
         Hook::Panel => {
             let session = call.session.as_deref().unwrap_or_default();
-            with_sources(context, &options()?, |sources| Ok(Reply::with_rows(panel::rows(&sources.figures(session)?))))
+            with_sources(context, &options()?, |sources| {
+                Ok(Reply::with_rows(panel::rows(&sources.figures(session)?, sources.database.is_some())))
+            })
         }
         _ => Ok(Reply::default()),
     }
@@ -37,7 +39,7 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
 
 fn record(billing: &Billing, options: &UsageOptions, context: &Context) -> Result<Reply> {
     let mut effects = vec![Effect::Refresh];
-    let added = Ledger::update(context, options, |ledger| ledger.add(billing, context.project_root()))?;
+    let added = Ledger::update(context, options, |ledger| ledger.add(billing, context))?;
     if added && (options.session_budget.is_some() || options.daily_budget.is_some()) {
         effects.extend(alerts(&billing.session, options, context)?);
     }
@@ -59,8 +61,9 @@ fn alerts(session: &str, options: &UsageOptions, context: &Context) -> Result<Op
 }
 
 fn with_sources<T>(context: &Context, options: &UsageOptions, work: impl FnOnce(&Sources) -> Result<T>) -> Result<T> {
-    let ledger = Ledger::read(context, options);
+    let mut ledger = Ledger::read(context, options);
     let database =
         Database::open_usual(context).inspect_err(|error| cli::warn(format_args!("{error:#}"))).ok().flatten();
+    database.iter().for_each(|database| ledger.narrow_to(database, context));
     work(&Sources { ledger: &ledger, database: database.as_ref(), models: None })
 }

@@ -9,7 +9,7 @@ use crate::session::Figures;
 const COLUMNS: usize = 30;
 
 /// The counts and the cost are the session's with its subagents', as in the total of `show`.
-pub fn rows(figures: &Figures) -> Vec<Row> {
+pub fn rows(figures: &Figures, has_history: bool) -> Vec<Row> {
     let (total, subagents) = (figures.total.usage, figures.subagents.usage);
     let share = if total.cost > 0.0 {
         subagents.cost / total.cost
@@ -27,6 +27,7 @@ pub fn rows(figures: &Figures) -> Vec<Row> {
         ("By subagents", format!("{} {}", dollars(subagents.cost), percent(share))),
     ];
     lines.extend(figures.outside.iter().map(|line| (line.kind.label(), format!("+{}", dollars(line.usage.cost)))));
+    lines.extend((!has_history).then(|| ("Earlier steps", "unreadable".into())));
 
     let row = |(label, figure): (&str, String)| {
         let room = COLUMNS.saturating_sub(label.len() + 1);

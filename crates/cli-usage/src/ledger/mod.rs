@@ -7,17 +7,20 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use ctxbelt_core::history::Database;
 use ctxbelt_core::hooks::Billing;
 use ctxbelt_core::store::{Document, Store, Unknown};
 use ctxbelt_core::usage::Usage;
 use ctxbelt_core::{Context, cli};
 use indexmap::IndexMap;
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::options::UsageOptions;
 
 const SESSION_LIMIT: usize = 1000;
 const KEY_LIMIT: usize = 5000;
+const DAY_LIMIT: usize = 3;
 const ALERT_LIMIT: usize = 1000;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -26,6 +29,9 @@ pub struct Ledger {
     pub sessions: IndexMap<String, Entry>,
     /// Oldest first.
     recent_keys: Vec<String>,
+    /// By local day, for the daily budget.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    cost_by_day: BTreeMap<Date, f64>,
     /// The budgets whose crossing has been announced.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     alerts: Vec<String>,
@@ -38,7 +44,7 @@ pub struct Ledger {
 pub struct Entry {
     #[serde(flatten)]
     pub usage: Usage,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "milliseconds")]
     pub updated_at: Option<i64>,
     /// When the first step counted here ended. Missing in an entry that the original began.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,6 +53,9 @@ pub struct Entry {
     pub parent: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<PathBuf>,
+    /// Only where it is not in the usual place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    database: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub in_context: Option<u64>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -90,7 +99,7 @@ impl Ledger {
     }
 
     /// Whether it was new.
-    pub fn add(&mut self, billing: &Billing, project: &Path) -> bool {
+    pub fn add(&mut self, billing: &Billing, context: &Context) -> bool {
         if self.recent_keys.contains(&billing.key) {
             return false;
         }
@@ -103,7 +112,9 @@ impl Ledger {
         model.usage += billing.usage;
         model.steps += 1;
         entry.parent = billing.parent.clone().or(entry.parent.take());
-        entry.project = Some(project.to_owned()).filter(|project| project.to_str().is_some());
+        let written = |path: PathBuf| path.to_str().is_some().then_some(path);
+        entry.project = written(context.project_root().to_owned());
+        entry.database = written(Database::usual_path(context)).filter(|path| *path != default_database(context));
         // Two processes may report out of order.
         entry.since = entry.since.map(|since| since.min(billing.ended));
         if Some(billing.ended) >= entry.updated_at {
@@ -111,11 +122,30 @@ impl Ledger {
             entry.in_context = (!billing.is_compaction).then(|| billing.usage.tokens());
         }
 
+        if let Ok(ended) = jiff::Timestamp::from_millisecond(billing.ended) {
+            *self.cost_by_day.entry(jiff::tz::TimeZone::system().to_datetime(ended).date()).or_default() +=
+                billing.usage.cost;
+        }
+        if self.cost_by_day.len() > DAY_LIMIT {
+            self.cost_by_day.pop_first();
+        }
         if self.sessions.len() > SESSION_LIMIT {
             self.sessions.sort_by_cached_key(|id, entry| (*id == billing.session, entry.updated_at));
             self.sessions.drain(..self.sessions.len() - SESSION_LIMIT);
         }
         true
+    }
+
+    /// Drops the sessions of other databases, which beside this one would all look deleted.
+    pub fn narrow_to(&mut self, database: &Database, context: &Context) {
+        let real = database.path().canonicalize().ok();
+        let is_it = |path: &Path| path.canonicalize().ok() == real;
+        let is_default = is_it(&default_database(context));
+        self.sessions.retain(|_, entry| entry.database.as_deref().map_or(is_default, is_it));
+    }
+
+    pub fn cost_on(&self, day: Date) -> f64 {
+        self.cost_by_day.get(&day).copied().unwrap_or(0.0)
     }
 
     pub fn has_alerted(&self, alert: &str) -> bool {
@@ -136,6 +166,14 @@ pub fn usual_path(context: &Context) -> PathBuf {
     folder::path(context).join("token-usage.json")
 }
 
+fn default_database(context: &Context) -> PathBuf {
+    Database::usual_path(&Context::isolated(&context.home, &context.home))
+}
+
+fn milliseconds<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<i64>, D::Error> {
+    Ok(Option::<f64>::deserialize(deserializer)?.map(|time| time as i64))
+}
+
 fn push_bounded(list: &mut Vec<String>, item: String, limit: usize) {
     list.push(item);
     list.drain(..list.len().saturating_sub(limit));
@@ -147,14 +185,14 @@ mod tests {
 
     #[test]
     fn keeps_the_latest_sessions_and_keys() {
-        let mut ledger = Ledger::default();
+        let (mut ledger, context) = (Ledger::default(), Context::isolated(Path::new("/h"), Path::new("/h/p")));
         for number in 0..KEY_LIMIT as i64 + 10 {
             // The first session stays in use, so it is the second that is oldest.
             let session = format!("s{}", if number % 2 == 0 { 0 } else { number / 4 });
             let (key, usage) = (format!("{session}:m{number}"), Usage { input: 1, ..Usage::default() });
             let billing =
                 Billing { key, session, parent: None, model: "a/b".into(), usage, is_compaction: false, ended: number };
-            assert!(ledger.add(&billing, Path::new("/p")));
+            assert!(ledger.add(&billing, &context));
         }
         assert_eq!((ledger.sessions.len(), ledger.recent_keys.len()), (SESSION_LIMIT, KEY_LIMIT));
         assert_eq!(ledger.recent_keys[0], "s0:m10");

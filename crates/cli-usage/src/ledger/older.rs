@@ -14,6 +14,8 @@ pub struct AnyLedger {
     sessions: Option<IndexMap<String, Entry>>,
     recent_keys: Option<Vec<String>>,
     #[serde(default)]
+    cost_by_day: std::collections::BTreeMap<jiff::civil::Date, f64>,
+    #[serde(default)]
     alerts: Vec<String>,
     #[serde(flatten)]
     unknown: Unknown,
@@ -37,11 +39,12 @@ struct Record {
 impl TryFrom<AnyLedger> for Ledger {
     type Error = String;
 
-    fn try_from(AnyLedger { sessions, recent_keys, alerts, unknown }: AnyLedger) -> Result<Self, String> {
+    fn try_from(AnyLedger { sessions, recent_keys, cost_by_day, alerts, unknown }: AnyLedger) -> Result<Self, String> {
         let has_totals = sessions.is_some();
         let mut ledger = Self {
             sessions: sessions.unwrap_or_default(),
             recent_keys: recent_keys.unwrap_or_default(),
+            cost_by_day,
             alerts,
             unknown,
         };

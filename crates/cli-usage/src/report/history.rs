@@ -7,7 +7,6 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result};
 use ctxbelt_core::history::{Database, Origin, Session};
 use ctxbelt_core::models::Models;
-use ctxbelt_core::usage::Usage;
 use jiff::civil::Date;
 
 use super::Filter;
@@ -60,7 +59,7 @@ impl History {
         let mut differences = Differences::default();
         let listed: HashSet<_> = sessions.iter().map(|session| session.id.as_str()).collect();
         for (id, entry) in &sources.ledger.sessions {
-            let admitted = period.contains(&entry.updated_at.unwrap_or(i64::MIN))
+            let admitted = period.contains(&entry.since.or(entry.updated_at).unwrap_or(i64::MIN))
                 && filter.admits(entry.project.as_deref().as_slice());
             if admitted && !listed.contains(id.as_str()) {
                 differences.add(Differences::of_deleted(entry));
@@ -89,9 +88,8 @@ impl History {
         Ok(Self { sessions, cells, outside, timezone })
     }
 
-    /// All the steps, with what is outside them.
-    pub fn billed(&self) -> Usage {
-        self.cells.iter().map(|cell| cell.spend.usage).chain(self.outside.iter().map(|line| line.usage)).sum()
+    pub fn recorded_cost(&self) -> f64 {
+        self.cells.iter().map(|cell| cell.spend.usage.cost).sum()
     }
 }
 
@@ -120,9 +118,11 @@ impl Reading<'_> {
             }
         })?;
         // What is outside the steps has no time of its own, so it goes with the start of its session.
-        if self.period.contains(&session.created) {
-            tally.differences.add(account.differences());
-        }
+        tally.differences.add(if self.period.contains(&session.created) {
+            account.differences()
+        } else {
+            account.orphans()
+        });
         let place = || {
             format!(
                 "cannot read {}: session {} has a step at an impossible time",
