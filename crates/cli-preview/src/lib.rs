@@ -4,6 +4,7 @@ mod cache;
 mod guard;
 mod hide;
 mod hook;
+pub mod mcp;
 mod observation;
 mod options;
 mod pins;

@@ -1,6 +1,6 @@
-//! Which skills the user has switched off in a project.
+//! Which skills, MCP servers and MCP tools the user has switched off in a project.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt;
 
 use ctxbelt_core::Context;
@@ -25,6 +25,11 @@ pub struct Switches {
     pub disabled_skills: BTreeSet<String>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub manual_skills: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub disabled_servers: BTreeSet<String>,
+    /// By server.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub disabled_tools: BTreeMap<String, BTreeSet<String>>,
     #[serde(flatten)]
     unknown: Unknown,
 }
@@ -62,6 +67,15 @@ impl Switches {
             Switch::Manual => self.manual_skills.insert(name.to_owned()),
             Switch::Off => self.disabled_skills.insert(name.to_owned()),
         };
+    }
+
+    pub fn server_is_off(&self, name: &str) -> bool {
+        self.disabled_servers.contains(name)
+    }
+
+    /// By its own switch or by its server's. `tool` is the server's own name for it.
+    pub fn tool_is_off(&self, server: &str, tool: &str) -> bool {
+        self.server_is_off(server) || self.disabled_tools.get(server).is_some_and(|tools| tools.contains(tool))
     }
 
     /// The same switches under the names that this host uses.

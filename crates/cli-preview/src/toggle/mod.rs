@@ -43,15 +43,25 @@ pub fn run(arguments: Arguments, context: &Context) -> Result<ExitCode> {
     let outcome = execute(&arguments.words, &mut survey, context)?;
     match outcome {
         _ if arguments.json => cli::print_json(&listing::json(&survey, outcome.as_ref()))?,
-        Some(outcome) if outcome.changed.is_empty() => cli::print(&format!("{}\n", outcome.describe(&survey)))?,
-        Some(outcome) => {
-            let project = printable(&context.abbreviate(context.project_root())).into_owned();
-            let scope = format!("New sessions in {project} get the new list; a running one keeps its own.");
-            cli::print(&format!("{}\n{scope}\n", outcome.describe(&survey)))?
-        }
+        Some(outcome) => cli::print(&for_shell(&outcome, &survey, context))?,
         None => cli::print(&listing::table(&survey))?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Switches off skills and `mcp:` names, and gives the text to print.
+pub fn switch_off(names: &[String], survey: &mut Survey, context: &Context) -> Result<String> {
+    let outcome = change::apply(Action::Set(Switch::Off), names, survey, context)?;
+    Ok(for_shell(&outcome, survey, context))
+}
+
+fn for_shell(outcome: &Outcome, survey: &Survey, context: &Context) -> String {
+    let description = outcome.describe(survey);
+    if outcome.changed.is_empty() {
+        return format!("{description}\n");
+    }
+    let project = printable(&context.abbreviate(context.project_root())).into_owned();
+    format!("{description}\nNew sessions in {project} get the new list; a running one keeps its own.\n")
 }
 
 /// Does what the words say. No words ask for the list, and change nothing.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ast};
 
-use super::substitution::{Substituted, Variables};
+use super::substitution::{self, Substituted, Variables};
 use super::tree::{Fault, Node, Place, Value};
 use crate::{Context, Generation, files, jsonc};
 
@@ -87,7 +87,11 @@ struct Cursor<'a> {
 
 impl Cursor<'_> {
     fn convert(&mut self, value: ast::Value) -> Node {
-        let place = self.place_of(value.range().start);
+        let mut place = self.place_of(value.range().start);
+        if let ast::Value::StringLit(text) = &value {
+            let written = self.original.get(self.offset..self.substituted.original_offset(text.range.end));
+            place.references = substitution::references(written.unwrap_or_default());
+        }
         let value = match value {
             ast::Value::NullKeyword(_) => Value::Null,
             ast::Value::BooleanLit(flag) => Value::Flag(flag.value),

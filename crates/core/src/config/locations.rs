@@ -106,6 +106,19 @@ pub fn is_in_project(context: &Context, folder: &Path) -> bool {
     is_dotted && folder.parent().is_some_and(|parent| parent != context.home && context.directory.starts_with(parent))
 }
 
+/// Whether a config file, or the variable that stands for one, is the user's own or an administrator's.
+pub fn is_users_own(context: &Context, file: &Path) -> bool {
+    let folders = [
+        context.opencode_config_dir(),
+        global_folder(context),
+        context.home.join(".opencode"),
+        managed_folder(context),
+    ];
+    file.is_relative()
+        || path_variable(context, "OPENCODE_CONFIG").is_some_and(|chosen| chosen == file)
+        || folders.iter().any(|folder| file.parent() == Some(folder))
+}
+
 /// Resolves `.` and `..` by the text alone, as the host does: it sends the result to the model.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();

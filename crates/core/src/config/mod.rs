@@ -8,6 +8,7 @@ pub(crate) mod models;
 mod one;
 mod repair;
 mod scalar;
+mod server;
 mod shape;
 mod substitution;
 #[cfg(test)]
@@ -24,6 +25,7 @@ use anyhow::Result;
 use self::document::Reader;
 use self::locations::Layer;
 pub use self::locations::{directories, files};
+pub use self::server::{Connection, McpServer, ProjectOrigin};
 use self::tree::{Node, Place};
 use crate::permissions::{Rule, Ruleset};
 use crate::{Context, Generation};
@@ -50,12 +52,6 @@ struct Settings {
     /// The default agent's.
     skill_rules: Ruleset,
     skill_policies: Ruleset,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct McpServer {
-    pub name: String,
-    pub enabled: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

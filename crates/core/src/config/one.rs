@@ -63,10 +63,7 @@ pub fn resolve(reader: &mut Reader, layers: &[Layer]) -> Result<Settings, Fault>
         default_agent: agent.name.clone(),
         model: agent.model.clone().or(config.text_at("model").filter(|model| !model.is_empty()).map(str::to_owned)),
         servers: servers
-            .map(|(name, server)| McpServer {
-                name: name.to_owned(),
-                enabled: server.flag_at("enabled") != Some(false),
-            })
+            .map(|(name, server)| McpServer::new(reader, name, server, server.flag_at("enabled") != Some(false)))
             .collect(),
         plugins: plugins.iter().map(PluginEntry::new).collect(),
         instructions,
@@ -171,7 +168,7 @@ fn translate_agents(reader: &mut Reader, layer: &mut Node) {
     layer.set("agent", table);
 }
 
-/// Leaves of each server only its `type` and `enabled`, which later layers merge into.
+/// Leaves the servers that are sound, with `enabled` in one spelling. Later layers merge into them.
 fn translate_servers(reader: &mut Reader, mcp: &Node) -> Result<Node, Fault> {
     let is_server =
         |node: &Node| ["type", "enabled"].iter().any(|key| node.get(key).is_some_and(|n| n.map().is_none()));
@@ -194,7 +191,7 @@ fn translate_servers(reader: &mut Reader, mcp: &Node) -> Result<Node, Fault> {
         let checked = if is_native { &native::SERVER } else { &shape::SERVER }.check(server, &path);
         let mut kept = Node::empty_map(server.place.clone());
         match (checked, enabled) {
-            (Ok(()), _) => kept.set("type", server.with(Value::Null)),
+            (Ok(()), _) => kept = server.clone(),
             // `{"enabled": false}` alone switches off a server of an earlier layer.
             (Err(_), Some(_)) if server.get("type").is_none() => {}
             (Err(fault), None) if !is_grouped => return Err(fault),

@@ -53,6 +53,18 @@ impl Substituted {
     }
 }
 
+/// The references in text as it was written.
+pub fn references(written: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    for opening in ["{env:", "{file:"].into_iter().filter(|opening| written.contains(opening)) {
+        replace(written, opening, |argument, _| {
+            found.push(format!("{opening}{argument}}}"));
+            None
+        });
+    }
+    found
+}
+
 /// The cause leaves the path out: a variable's value may be part of it.
 fn read(path: &Path) -> Result<String, &'static str> {
     files::read_text(path).or(Err("names something that cannot be read"))?.ok_or("names a file that does not exist")

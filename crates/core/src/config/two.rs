@@ -45,7 +45,7 @@ pub fn runs(plugins: &[PluginEntry], id: &str) -> bool {
 struct Totals<'a, 'b> {
     reader: &'a mut Reader<'b>,
     settings: Settings,
-    servers: IndexMap<String, bool>,
+    servers: IndexMap<String, McpServer>,
     rules: Vec<Rule>,
     /// A list for each layer, the one with the last word first.
     policies: Vec<Vec<Rule>>,
@@ -166,11 +166,13 @@ impl<'a, 'b> Totals<'a, 'b> {
             } else if (name != "timeout" || is_typed)
                 && self.valid(Some(server), &shape::SERVER, &format!("mcp.{name}")).is_some()
             {
-                self.servers.insert(name.to_owned(), server.flag_at("enabled") != Some(false));
+                let enabled = server.flag_at("enabled") != Some(false);
+                self.servers.insert(name.to_owned(), McpServer::new(self.reader, name, server, enabled));
             }
         }
         for (name, server) in natives {
-            self.servers.insert(name.to_owned(), server.flag_at("disabled") != Some(true));
+            let enabled = server.flag_at("disabled") != Some(true);
+            self.servers.insert(name.to_owned(), McpServer::new(self.reader, name, server, enabled));
         }
     }
 
@@ -191,7 +193,7 @@ impl<'a, 'b> Totals<'a, 'b> {
         Settings {
             default_agent: agent.name.clone(),
             model: agent.model.clone().or(self.settings.model),
-            servers: servers.map(|(name, enabled)| McpServer { name, enabled }).collect(),
+            servers: servers.map(|(_, server)| server).collect(),
             skill_rules: Ruleset::new("skill", agent.rules(self.rules).chain(browser)),
             skill_policies: policies("skill.use"),
             ..self.settings

@@ -1,0 +1,143 @@
+//! MCP servers' tools: asking the servers for them, keeping the answers, and what they cost.
+
+mod catalogue;
+mod client;
+mod measure;
+mod signature;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use ctxbelt_core::config::HostConfig;
+use ctxbelt_core::hooks::{ToolDefinition, tool_name};
+use ctxbelt_core::store::{Document, Store, Unknown};
+use ctxbelt_core::tokens::Encoding;
+use ctxbelt_core::{Context, Generation, cli};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use self::catalogue::Catalogue;
+pub use self::measure::{measure_in_host, measure_in_shell};
+use crate::project;
+use crate::switches::Switches;
+
+/// The enabled servers that were measured under the config that they have now.
+#[derive(Default)]
+pub struct Measured(BTreeMap<String, Measurement>);
+
+#[derive(Default)]
+pub struct Measurement {
+    /// Under the server's own names.
+    pub tools: Vec<ToolDefinition>,
+    pub instructions: Option<String>,
+    /// Of all servers, since they share its budget. `None` where this server's tools are sent as schemas.
+    catalogue: Option<Rc<Catalogue>>,
+}
+
+/// A project's last answer from each server.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Answers {
+    servers: BTreeMap<String, Answer>,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Answer {
+    fingerprint: String,
+    tools: Vec<ListedTool>,
+    instructions: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ListedTool {
+    name: String,
+    description: Option<String>,
+    #[serde(default)]
+    input_schema: Value,
+    #[serde(default)]
+    output_schema: Value,
+}
+
+impl Document for Answers {
+    const VERSION: u32 = 1;
+}
+
+impl Answers {
+    fn store(context: &Context) -> Store<Self> {
+        Store::at(project::state_file(context, context.project_root(), "mcp.json"))
+    }
+}
+
+impl Measured {
+    /// A store that cannot be read is warned of, and leaves every server unmeasured.
+    pub fn load(context: &Context, config: &HostConfig) -> Self {
+        let read = Answers::store(context).read();
+        let mut stored = read.inspect_err(|error| cli::warn(format_args!("{error:#}"))).unwrap_or_default().servers;
+        let mut current = Vec::new();
+        for server in config.mcp_servers().into_iter().filter(|server| server.enabled) {
+            let answer = stored.remove(&server.name).filter(|answer| answer.fingerprint == server.fingerprint);
+            current.extend(answer.map(|answer| (server, answer)));
+        }
+        let listed = current.iter().filter(|(server, _)| server.catalogued);
+        let catalogue = Rc::new(Catalogue::new(listed.map(|(server, answer)| (&*server.name, &*answer.tools))));
+        let measurements = current.into_iter().map(|(server, answer)| {
+            let measurement = Measurement {
+                tools: answer.tools.into_iter().map(|tool| tool.into_definition(config.generation)).collect(),
+                instructions: answer.instructions,
+                catalogue: server.catalogued.then(|| catalogue.clone()),
+            };
+            (server.name, measurement)
+        });
+        Self(measurements.collect())
+    }
+
+    pub fn get(&self, server: &str) -> Option<&Measurement> {
+        self.0.get(server)
+    }
+}
+
+impl ListedTool {
+    fn into_definition(self, generation: Generation) -> ToolDefinition {
+        let mut parameters = self.input_schema;
+        // OpenCode 1 closes every schema before it sends it.
+        if let (Generation::One, Some(schema)) = (generation, parameters.as_object_mut()) {
+            schema.entry("properties").or_insert(json!({}));
+            schema.insert("additionalProperties".into(), false.into());
+        }
+        ToolDefinition { name: self.name, description: self.description.unwrap_or_default(), parameters }
+    }
+}
+
+/// The tokens that a server adds to each request of a new session.
+pub fn cost(
+    server: &str,
+    measurement: &Measurement,
+    generation: Generation,
+    encoding: Encoding,
+    switches: &Switches,
+) -> usize {
+    let on: Vec<_> = measurement.tools.iter().filter(|tool| !switches.tool_is_off(server, &tool.name)).collect();
+    // Instructions go with a server's last tool. Only OpenCode 1 sends those of a server that never had any.
+    if on.is_empty() && (generation == Generation::Two || !measurement.tools.is_empty()) {
+        return 0;
+    }
+    let tools = match &measurement.catalogue {
+        Some(catalogue) => encoding.count(&catalogue.section(server, switches)),
+        None => on.into_iter().map(|tool| encoding.count(&schema(server, tool))).sum(),
+    };
+    tools + encoding.count(&instructions(server, measurement))
+}
+
+fn schema(server: &str, tool: &ToolDefinition) -> String {
+    ToolDefinition { name: format!("{}_{}", tool_name(server), tool_name(&tool.name)), ..tool.clone() }.as_sent()
+}
+
+fn instructions(server: &str, measurement: &Measurement) -> String {
+    let Some(text) = &measurement.instructions else { return String::new() };
+    let lines: String = text.split('\n').map(|line| format!("    {line}\n")).collect();
+    format!("  <server name=\"{server}\">\n{lines}  </server>\n")
+}
