@@ -44,7 +44,8 @@ export const PROTOCOL = 1;
  * @typedef {{type: "hold", title: string, message: string}} Hold
  * @typedef {{value: string, title: string, footer?: string}} Choice
  * @typedef {{type: "pick", title: string, choices: Choice[], onClose?: Effect[]}} Pick
- * @typedef {Toast | Hold | Pick | {type: "refresh"} | {type: "newSession"}} Effect
+ * @typedef {{type: "page", title: string, rows: Span[][], keys?: {key: string, title: string}[], onClose?: Effect[]}} Page
+ * @typedef {Toast | Hold | Pick | Page | {type: "refresh"} | {type: "newSession"}} Effect
  */
 
 /**

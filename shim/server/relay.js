@@ -121,6 +121,7 @@ export class Relay {
     });
     const lines = effects.flatMap((effect) => {
       if (effect.type === "toast") return [effect.message];
+      if (effect.type === "page") return effect.rows.map((row) => row.map(({ text }) => text).join(""));
       return effect.type === "pick"
         ? [effect.title, ...effect.choices.map(({ title, footer }) => `${title}: ${footer}`)]
         : [];

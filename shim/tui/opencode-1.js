@@ -5,7 +5,7 @@ import { Screen } from "./screen.js";
 
 /**
  * @import { TuiPluginApi } from "@opencode-ai/plugin/tui"
- * @import { Tone, Tool } from "../protocol.js"
+ * @import { Tool } from "../protocol.js"
  */
 
 /** Between the built-in Context and MCP panels. */
@@ -65,6 +65,12 @@ function adapt(api) {
           });
         dialog.replace(list, () => resolve());
       }),
+    dialog: (draw) =>
+      new Promise((resolve) => {
+        dialog.replace(draw, () => resolve());
+        dialog.setSize("large");
+      }),
+    colour: (tone) => api.theme.current[tone === "muted" ? "textMuted" : tone],
     newSession: () => api.keymap.dispatchCommand("session.new"),
     // History, unlike `tui.appendPrompt`, brings attachments back too.
     restorePrompt: () => {
@@ -114,8 +120,7 @@ async function addCommands(api, screen) {
  * @param {Tool[]} tools
  */
 function addPanels(api, screen, tools) {
-  /** @param {Tone} tone */
-  const colour = (tone) => api.theme.current[tone === "muted" ? "textMuted" : tone];
+  const { colour } = screen.adapter;
   // One registration: the host names it after the plugin, and would ignore a second.
   api.slots.register({
     order: PANEL_ORDER,

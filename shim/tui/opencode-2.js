@@ -6,7 +6,7 @@ import { Screen } from "./screen.js";
 
 /**
  * @import { Plugin } from "@opencode/plugin/tui"
- * @import { Tone, Tool } from "../protocol.js"
+ * @import { Tool } from "../protocol.js"
  */
 
 /** The editor gets the focus back, and reports a change, on a later turn of the event loop. */
@@ -65,6 +65,15 @@ function adapt(context, directory) {
         if (current !== undefined) choose(current);
       } while (current !== undefined);
     },
+    dialog: (draw) =>
+      new Promise((resolve) => {
+        dialog.show(draw, () => resolve());
+        dialog.set({ size: "large" });
+      }),
+    colour: (tone) => {
+      const { base, muted, feedback } = context.theme.text;
+      return tone === "text" ? base : tone === "muted" ? muted : feedback[tone]?.base;
+    },
     newSession: () => context.keymap.dispatch("session.new"),
     // The host takes a cancelled first prompt back to the home screen, and there submits it again if it is the one
     // from `--prompt`. It prefers what is in the editor, and a trailing space is enough to make that another.
@@ -99,11 +108,7 @@ async function addCommands(context, screen) {
  * @param {Tool[]} tools
  */
 function addPanels(context, screen, tools) {
-  /** @param {Tone} tone */
-  const colour = (tone) => {
-    const { base, muted, feedback } = context.theme.text;
-    return tone === "text" ? base : tone === "muted" ? muted : feedback[tone]?.base;
-  };
+  const { colour } = screen.adapter;
   context.ui.slot({
     prepend: "home.footer",
     render: () => screen.panels.draw(tools, "home", () => undefined, colour, { alignItems: "center", flexShrink: 0 }),

@@ -3,16 +3,15 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createSignal } from "solid-js";
-import { causeOf } from "../tools/process.js";
 import { Toolbox } from "../tools/toolbox.js";
+import { runCommand } from "./commands.js";
 import { Panels } from "./panels.js";
 import { printable } from "./rows.js";
 
 /**
  * @import { CliRenderer } from "@opentui/core"
  * @import { ToServer, ToTui } from "../link.js"
- * @import { Choice, Effect, Hold, Host, Pick, Tool, Variant } from "../protocol.js"
+ * @import { Choice, Effect, Hold, Host, Tone, Tool, Variant } from "../protocol.js"
  */
 
 /**
@@ -26,6 +25,8 @@ import { printable } from "./rows.js";
  * @property {(title: string, message: string) => Promise<boolean>} confirm
  * @property {(title: () => string, choices: () => Choice[], choose: (value: string) => void) => Promise<void>} pick
  *   Stays open after a choice; settles when the user closes it.
+ * @property {(draw: () => any) => Promise<void>} dialog A large one; settles when the user closes it.
+ * @property {(tone: Tone) => unknown} colour
  * @property {() => void} newSession
  * @property {() => void} [restorePrompt] For a host that does not put a refused prompt back by itself.
  * @property {(text: string) => Promise<void>} [beforeCancel]
@@ -73,12 +74,10 @@ export class Screen {
    * @param {string} command
    * @param {string} typed
    */
-  async runCommand(tool, command, typed) {
-    const effects = await this.#effectsOf(tool, { command, arguments: typed });
-    for (const effect of effects) {
-      if (effect.type === "pick") await this.#pick(tool, command, effect);
-      else this.#perform(effect, { tool: tool.name });
-    }
+  runCommand(tool, command, typed) {
+    /** @param {Effect} effect */
+    const perform = (effect) => this.#perform(effect, { tool: tool.name });
+    return runCommand({ adapter: this.adapter, toolbox: this.toolbox, perform }, tool, command, typed);
   }
 
   async close() {
@@ -131,50 +130,6 @@ export class Screen {
       variant,
       duration: Number(effect.durationMs) || 5000,
     });
-  }
-
-  /**
-   * @param {Tool} tool
-   * @param {Record<string, string>} payload
-   * @returns {Promise<Effect[]>}
-   */
-  async #effectsOf(tool, payload) {
-    try {
-      return (await this.toolbox.ask(tool, { hook: "slash", session: this.adapter.session(), payload })).effects ?? [];
-    } catch (error) {
-      // Other faults are told once, but a command that the user typed must never fail silently.
-      return [{ type: "toast", variant: "error", title: `/${payload.command}`, message: causeOf(error) }];
-    }
-  }
-
-  /**
-   * @param {Tool} tool
-   * @param {string} command
-   * @param {Pick} first
-   */
-  async #pick(tool, command, first) {
-    const [list, setList] = createSignal(first);
-    let choosing = Promise.resolve();
-    /** @param {string} picked */
-    const choose = async (picked) => {
-      for (const effect of await this.#effectsOf(tool, { command, picked })) {
-        if (effect.type === "pick") setList((before) => ({ onClose: before.onClose, ...effect }));
-        else this.#perform(effect, { tool: tool.name });
-      }
-    };
-    const choices = () =>
-      (Array.isArray(list().choices) ? list().choices : []).map((choice) => ({
-        value: String(choice?.value),
-        title: printable(choice?.title),
-        footer: printable(choice?.footer),
-      }));
-    await this.adapter.pick(
-      () => printable(list().title),
-      choices,
-      (picked) => (choosing = choosing.then(() => choose(picked))),
-    );
-    await choosing;
-    for (const effect of list().onClose ?? []) this.#perform(effect, { tool: tool.name });
   }
 
   /**

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use ctxbelt_core::config::HostConfig;
-use ctxbelt_core::hooks::{McpStatus, Ready, Request, RequestKind, SkillUse};
+use ctxbelt_core::hooks::{McpStatus, Ready, Request, RequestKind, Sent, SkillUse, Slash};
 use ctxbelt_core::host::Host;
 use ctxbelt_core::protocol::{Call, Effect, Hook, Manifest, Panel, Place, Reply, Subscription, Variant};
 use ctxbelt_core::skills::Catalog;
 use ctxbelt_core::skills::inventory::Inventory;
 use ctxbelt_core::store::short_hash;
-use ctxbelt_core::{Context, cli};
+use ctxbelt_core::{Context, attribution, cli};
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -20,7 +20,7 @@ use crate::preview::toast;
 use crate::report::Report;
 use crate::survey::Survey;
 use crate::switches::{Aliases, Switches};
-use crate::{TOOL, guard, pins, toggle};
+use crate::{TOOL, breakdown, guard, pins, toggle};
 
 /// First, so that every other tool sees the request without the skills that are off.
 const ORDER: u32 = 10;
@@ -29,6 +29,7 @@ pub fn manifest(context: &Context) -> Manifest {
     let mut manifest = Manifest::new(TOOL.name, ORDER);
     manifest.hooks = vec![
         Request::instructions_subscription("skill").reusing(),
+        Sent::subscription(&["system", "messages", "tools", "rules", "servers"]),
         Subscription::on(Hook::Mcp).observing().reusing(),
         Subscription::on(Hook::Ready),
     ];
@@ -36,7 +37,7 @@ pub fn manifest(context: &Context) -> Manifest {
         manifest.hooks.push(Subscription::on(Hook::Prompt).fields(&[]).when(json!({"/subagent": false})).once());
     }
     manifest.hooks.extend(SkillUse::subscriptions());
-    manifest.commands = vec![toggle::slash::COMMAND];
+    manifest.commands = vec![toggle::slash::COMMAND, breakdown::COMMAND];
     manifest.panels = vec![Panel { id: "cost", place: Place::Home }];
     manifest
 }
@@ -49,7 +50,14 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
         Hook::Prompt | Hook::Command | Hook::ToolBefore => guard::check(call, context, host()?),
         Hook::Ready => ready(&call.payload()?, context, host()?),
         Hook::Panel => Ok(Reply::with_rows(vec![toast::home_line(&Survey::take(context, host()?)?)])),
-        Hook::Slash => Ok(Reply::with_effects(toggle::slash::answer(&call.payload()?, context, host()?))),
+        Hook::Slash => match call.payload::<Slash>()? {
+            slash if slash.command == breakdown::COMMAND.name => {
+                breakdown::slash(&slash, call.session.as_deref(), context, host()?)
+            }
+            slash => Ok(toggle::slash::answer(&slash, context, host()?)),
+        }
+        .map(Reply::with_effects),
+        Hook::Sent => sent(call, context),
         Hook::Mcp => {
             let McpStatus { servers } = call.payload()?;
             let config = HostConfig::load(context, host()?.generation)?;
@@ -59,6 +67,13 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
         }
         _ => Ok(Reply::default()),
     }
+}
+
+fn sent(call: &Call, context: &Context) -> Result<Reply> {
+    let sent = Sent::decode(call)?;
+    let pieces = attribution::of_request(&sent);
+    breakdown::note_request(context, call.session.as_deref().unwrap_or_default(), &sent, &pieces)?;
+    Ok(Reply::default())
 }
 
 fn ready(screen: &Ready, context: &Context, host: Host) -> Result<Reply> {

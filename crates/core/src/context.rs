@@ -101,6 +101,12 @@ impl Context {
         }
     }
 
+    /// A path for people to read, from the project's root if it is inside.
+    pub fn shorten(&self, path: &Path) -> String {
+        path.strip_prefix(self.project_root())
+            .map_or_else(|_| self.abbreviate(path), |inside| inside.display().to_string())
+    }
+
     /// A path for people to read, with home as `~`.
     pub fn abbreviate(&self, path: &Path) -> String {
         match path.strip_prefix(&self.home) {

@@ -59,9 +59,9 @@ impl fmt::Display for Rule {
 }
 
 /// A rule as a running OpenCode 1 has resolved it.
-#[derive(Debug, serde::Deserialize)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct HostRule {
-    permission: String,
+    pub permission: String,
     pattern: String,
     action: String,
 }

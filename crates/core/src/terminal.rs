@@ -6,6 +6,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::Context;
+use crate::protocol::{Row, Span, Tone};
 
 pub const HEADING: Style = Style::new().bold();
 pub const MUTED: Style = Style::new().dimmed();
@@ -17,6 +18,22 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub fn columns(context: &Context) -> Option<usize> {
     let asked = context.variable("COLUMNS").and_then(|columns| columns.parse().ok());
     asked.or_else(|| terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into()))
+}
+
+/// A tool's rows as a terminal shows them.
+pub fn styled(rows: &[Row]) -> String {
+    let span = |span: &Span| {
+        let style = match span.tone {
+            Tone::Text => Style::new(),
+            Tone::Muted => MUTED,
+            Tone::Success => GOOD,
+            Tone::Warning => WARNING,
+            Tone::Error => BAD,
+        };
+        let style = if span.bold { style.bold() } else { style };
+        format!("{style}{}{style:#}", printable(&span.text))
+    };
+    rows.iter().map(|row| row.iter().map(span).collect::<String>() + "\n").collect()
 }
 
 /// The text on one line, with nothing in it that a terminal would obey.

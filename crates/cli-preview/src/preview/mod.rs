@@ -11,17 +11,17 @@ use ctxbelt_core::host::Host;
 use ctxbelt_core::options::Options;
 use ctxbelt_core::{Context, Generation, cli, protocol};
 
-use crate::TOOL;
 use crate::options::PreviewOptions;
 use crate::report::Report;
 use crate::survey::Survey;
+use crate::{TOOL, breakdown};
 
 /// Show what skills and MCP servers add to each OpenCode request, without making one
 #[derive(clap::Parser)]
 #[command(name = "context-preview", version, args_conflicts_with_subcommands = true)]
 pub struct Arguments {
     #[command(subcommand)]
-    command: Option<protocol::Subcommand>,
+    command: Option<Command>,
     /// The OpenCode generation [default: the one that ran last, else the one on PATH]
     #[arg(long)]
     host: Option<Generation>,
@@ -33,9 +33,19 @@ pub struct Arguments {
     json: bool,
 }
 
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Show what a session's last request was made of
+    Session(breakdown::Arguments),
+    #[command(flatten)]
+    Protocol(protocol::Subcommand),
+}
+
 pub fn run(arguments: Arguments, context: &Context) -> Result<ExitCode> {
-    if let Some(command) = arguments.command {
-        return command.run(&TOOL, context);
+    match arguments.command {
+        Some(Command::Session(arguments)) => return breakdown::run(arguments, context).map(|()| ExitCode::SUCCESS),
+        Some(Command::Protocol(command)) => return command.run(&TOOL, context),
+        None => {}
     }
     let host = Host::choose(context, arguments.host);
     let config = HostConfig::load(context, host.generation)?;

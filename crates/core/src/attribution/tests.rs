@@ -30,7 +30,9 @@ fn opencode_1s_one_string() {
             "messages": [{"info": {"role": "assistant"}, "parts": [read]}],
         }),
     );
-    request.add_server_tools("my.docs", &[serde_json::from_value(json!({"name": "search"})).unwrap()]);
+    request
+        .tools
+        .extend(request.rules.server_tools("my.docs", &[serde_json::from_value(json!({"name": "search"})).unwrap()]));
     let expected = [
         "Tools bash",
         "Mcp my.docs",

@@ -8,7 +8,7 @@ mod text;
 
 pub use billing::Billing;
 pub use request::{Request, RequestKind};
-pub use sent::{Sent, SystemPart, ToolDefinition, tool_name};
+pub use sent::{Sent, SystemPart, ToolDefinition, ToolRules, tool_name};
 use serde::{Deserialize, Serialize};
 pub use skill_use::{Route, SkillUse};
 pub use text::{Change, Text};
@@ -47,4 +47,6 @@ pub struct Slash {
     pub arguments: String,
     /// The value chosen from a list that this command opened.
     pub picked: Option<String>,
+    /// How wide a page's rows may be.
+    pub columns: Option<usize>,
 }

@@ -23,10 +23,14 @@ pub struct Sent {
     pub tools: Vec<ToolDefinition>,
     pub conversation: Conversation,
     pub servers: Vec<ServerStatus>,
-    /// OpenCode 1 shows no plugin its MCP servers' tools, so `tools` lacks them. See [`Self::add_server_tools`].
+    /// OpenCode 1 shows no plugin its MCP servers' tools, so `tools` lacks them. See [`ToolRules::server_tools`].
     pub lacks_server_tools: bool,
-    rules: Vec<HostRule>,
+    pub rules: ToolRules,
 }
+
+/// The permissions that keep some of OpenCode 1's tools out of a request.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ToolRules(Vec<HostRule>);
 
 #[derive(Debug, Default)]
 pub struct SystemPart {
@@ -69,36 +73,38 @@ impl Sent {
 
     pub fn decode(call: &Call) -> Result<Self> {
         let payload: Payload = call.payload()?;
-        let mut sent = Self {
+        // There is one for each skill's folder, and none of them bears on a tool.
+        let rules =
+            ToolRules(payload.rules.into_iter().filter(|rule| rule.permission != "external_directory").collect());
+        let tools = payload.tools.into_iter().map(|(name, tool)| ToolDefinition { name, ..tool });
+        Ok(Self {
             at: payload.at,
             model: ModelId { provider: payload.provider, id: payload.model },
             context_window: payload.context_window.filter(|tokens| *tokens > 0),
             subagent: payload.subagent,
             system: payload.system.into_iter().map(SystemPart::new).collect(),
-            tools: vec![],
+            tools: tools.filter(|tool| !hides_tool(&rules.0, &tool.name)).collect(),
             conversation: Conversation::decode(payload.messages)?,
             servers: payload.servers,
             lacks_server_tools: call.host()? == Generation::One,
-            rules: payload.rules,
+            rules,
+        })
+    }
+}
+
+impl ToolRules {
+    /// A server's tools as OpenCode 1 names them, less those that are hidden.
+    pub fn server_tools(&self, server: &str, tools: &[ToolDefinition]) -> impl Iterator<Item = ToolDefinition> {
+        let named = move |tool: &ToolDefinition| ToolDefinition {
+            name: format!("{}_{}", tool_name(server), tool_name(&tool.name)),
+            ..tool.clone()
         };
-        payload.tools.into_iter().for_each(|(name, tool)| sent.add_tool(ToolDefinition { name, ..tool }));
-        Ok(sent)
+        tools.iter().map(named).filter(|tool| !hides_tool(&self.0, &tool.name))
     }
 
-    /// Adds a server's tools as OpenCode 1 names them, less those that the request's permissions hide.
-    pub fn add_server_tools(&mut self, server: &str, tools: &[ToolDefinition]) {
-        for tool in tools {
-            self.add_tool(ToolDefinition {
-                name: format!("{}_{}", tool_name(server), tool_name(&tool.name)),
-                ..tool.clone()
-            });
-        }
-    }
-
-    fn add_tool(&mut self, tool: ToolDefinition) {
-        if !hides_tool(&self.rules, &tool.name) {
-            self.tools.push(tool);
-        }
+    /// Whether a tool of that server would be hidden whatever its name.
+    pub fn hide_server(&self, server: &str) -> bool {
+        hides_tool(&self.0, &format!("{}_*", tool_name(server)))
     }
 }
 

@@ -73,6 +73,12 @@ pub enum Effect {
         #[serde(skip_serializing_if = "Vec::is_empty")]
         on_close: Vec<Effect>,
     },
+    /// Rows that scroll. Each of the keys comes back as a `slash` call, whose own `Page` replaces this one.
+    Page {
+        title: String,
+        rows: Vec<Row>,
+        keys: Vec<Key>,
+    },
     /// The tool's panels are asked for their rows again.
     Refresh,
     NewSession,
@@ -101,6 +107,12 @@ pub struct Choice {
     pub value: String,
     pub title: String,
     pub footer: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Key {
+    pub key: &'static str,
+    pub title: &'static str,
 }
 
 pub type Row = Vec<Span>;

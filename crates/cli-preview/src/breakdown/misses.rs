@@ -1,0 +1,88 @@
+//! Why a provider's cache missed. It holds a prefix of the request, so all that follows a change is billed afresh.
+
+use std::collections::HashSet;
+
+use ctxbelt_core::attribution::Category;
+use serde::{Deserialize, Serialize};
+
+use super::snapshot::{Counted, Snapshot};
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Miss {
+    pub at: i64,
+    pub change: Change,
+    /// The first piece that differed; missing where the whole request did.
+    pub part: Option<Counted>,
+    /// What had been sent before, and could no longer be read from the cache.
+    pub rebilled_tokens: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Change {
+    Model,
+    Servers,
+    Compacted,
+    Edited,
+    Added,
+    Removed,
+}
+
+pub fn between(before: &Snapshot, after: &Snapshot) -> Option<Miss> {
+    let (old, new) = (&before.pieces, &after.pieces);
+    let hashes = |pieces: &[Counted]| pieces.iter().map(|piece| piece.hash.clone()).collect::<HashSet<_>>();
+    let same = old.iter().zip(new).take_while(|(old, new)| old.hash == new.hash).count();
+    let (from, change, part) = match (old.get(same), new.get(same)) {
+        _ if old.is_empty() => return None,
+        _ if before.model != after.model => (0, Change::Model, None),
+        _ if before.unseen_servers != after.unseen_servers => (0, Change::Servers, None),
+        (None, _) | (_, None) => return None,
+        (Some(was), Some(is)) => match (hashes(&new[same..]).contains(&was.hash), is.category, is.name.as_str()) {
+            (_, Category::AssistantText, "summary") => (same, Change::Compacted, None),
+            (true, ..) => (same, Change::Added, Some(is)),
+            _ if (was.category, &was.name) == (is.category, &is.name) => (same, Change::Edited, Some(is)),
+            _ => (same, Change::Removed, Some(was)),
+        },
+    };
+    let earlier = hashes(&old[from..]);
+    let resent = new[from..].iter().zip(from..).filter(|(piece, index)| {
+        // An edit to the last prompt is a new prompt, as after an undo: nothing behind it was in the cache.
+        earlier.contains(&piece.hash) || (*index == same && change == Change::Edited && piece.message.is_none())
+    });
+    let rebilled_tokens = resent.map(|(piece, _)| piece.tokens).sum();
+    (rebilled_tokens > 0).then(|| Miss { at: after.at, change, part: part.cloned(), rebilled_tokens })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A letter is a piece, and its capital that piece edited. Each has 10 tokens.
+    fn snapshot(letters: &str) -> Snapshot {
+        let piece = |letter: char| Counted {
+            category: Category::Instructions,
+            name: letter.to_lowercase().to_string(),
+            tokens: 10,
+            hash: letter.to_string(),
+            message: None,
+            file: None,
+        };
+        let mut snapshot = Snapshot::default();
+        snapshot.pieces = letters.chars().map(piece).collect();
+        snapshot
+    }
+
+    #[test]
+    fn names_the_first_change_and_what_follows_it() {
+        let miss = |after| {
+            between(&snapshot("abcd"), &snapshot(after))
+                .map(|miss| (miss.change, miss.part.unwrap().name, miss.rebilled_tokens))
+        };
+        assert_eq!(miss("abcde"), None);
+        assert_eq!(miss("ab"), None);
+        assert_eq!(miss("aBcde"), Some((Change::Edited, "b".into(), 30)));
+        assert_eq!(miss("abxcde"), Some((Change::Added, "x".into(), 20)));
+        assert_eq!(miss("abde"), Some((Change::Removed, "c".into(), 10)));
+    }
+}

@@ -1,0 +1,164 @@
+//! `/context` and `context-preview session`: what a session's last request was made of.
+
+mod misses;
+mod page;
+mod snapshot;
+mod totals;
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use ctxbelt_core::attribution::{self, Piece};
+use ctxbelt_core::config::HostConfig;
+use ctxbelt_core::conversation::{Conversation, Export};
+use ctxbelt_core::history::{Database, Origin, index_by_prefix};
+use ctxbelt_core::hooks::{Ready, Sent, Slash};
+use ctxbelt_core::host::Host;
+use ctxbelt_core::models::Models;
+use ctxbelt_core::protocol::{Command, Effect, Key, Tone};
+use ctxbelt_core::session_files::SessionFiles;
+use ctxbelt_core::{Context, Generation, cli, terminal};
+
+use self::snapshot::Snapshot;
+use self::totals::{Breakdown, Source};
+use crate::TOOL;
+use crate::mcp::{self, Measured};
+use crate::preview::toast;
+use crate::survey::Survey;
+
+pub const COMMAND: Command = Command { name: "context", description: "Show what fills this session's context" };
+const MEASURE_KEY: &str = "m";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Its id, or the start of it [default: this project's latest]
+    session: Option<String>,
+    /// Read an exported session instead
+    #[arg(long, value_name = "EXPORT.json", conflicts_with = "session")]
+    from: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments, context: &Context) -> Result<()> {
+    let breakdown = match &arguments.from {
+        Some(path) => {
+            let export = Export::read(path)?;
+            of_stored(&export.session, &export.conversation, Source::Export, context, None)?
+        }
+        None => picked(arguments.session.as_deref(), context)?,
+    };
+    if arguments.json {
+        return cli::print_json(&breakdown);
+    }
+    let measure = "`context-preview --measure-mcp`";
+    cli::print(&terminal::styled(&page::rows(
+        &breakdown,
+        terminal::columns(context).unwrap_or(100).min(100),
+        measure,
+        context,
+    )))
+}
+
+/// Keeps the counts of a request, and what it changed of the one before.
+pub fn note_request(context: &Context, session: &str, sent: &Sent, pieces: &[Piece]) -> Result<()> {
+    let store = SessionFiles::new(context, TOOL.name).store::<Snapshot>(session, sent.subagent);
+    store.update(|snapshot| *snapshot = snapshot.followed_by(sent, pieces, context))
+}
+
+pub fn slash(slash: &Slash, session: Option<&str>, context: &Context, host: Host) -> Result<Vec<Effect>> {
+    let mut rows = Vec::new();
+    if slash.picked.as_deref() == Some(MEASURE_KEY) {
+        let summary = mcp::measure_in_host(context, &HostConfig::load(context, host.generation)?)?;
+        rows.extend(summary.lines().chain([""]).map(|line| vec![Tone::Success.span(line)]));
+    }
+    let found = session.map(|session| of_session(session, context)).transpose()?.flatten();
+    match &found {
+        Some(breakdown) => rows.extend(page::rows(breakdown, slash.columns.unwrap_or(80), "pressing m", context)),
+        None => {
+            let preview =
+                toast::itemised(&Survey::take(context, host)?, &Ready { rows: usize::MAX, ..Ready::default() });
+            rows.extend(
+                ["No request has been sent yet. A new session starts with:", ""]
+                    .into_iter()
+                    .chain(preview.lines())
+                    .map(|line| vec![Tone::Text.span(line)]),
+            );
+        }
+    }
+    let keys = vec![Key { key: MEASURE_KEY, title: "measure MCP servers" }];
+    Ok(vec![Effect::Refresh, Effect::Page { title: "Context".into(), rows, keys }])
+}
+
+/// A session that the plugin has seen, or failing that one in the database.
+fn picked(typed: Option<&str>, context: &Context) -> Result<Breakdown> {
+    let not_seen = match SessionFiles::new(context, TOOL.name).pick::<Snapshot>(typed) {
+        Ok((session, store)) => return of_snapshot(&session, store.read()?, context),
+        Err(error) => error,
+    };
+    let Some(database) = Database::open_usual(context)? else { return Err(not_seen) };
+    let session = match typed {
+        Some(typed) => {
+            let mut found = database.sessions_starting(typed)?;
+            let index = index_by_prefix(typed, &found.iter().map(|session| session.id.as_str()).collect::<Vec<_>>())?;
+            found.swap_remove(index)
+        }
+        None => database.latest_session(context.project_root())?.ok_or(not_seen)?,
+    };
+    of_stored(&session.id, &database.conversation(&session)?, Source::Database, context, Some(&database))
+}
+
+/// `None` before its first request.
+fn of_session(id: &str, context: &Context) -> Result<Option<Breakdown>> {
+    if let Some(store) = SessionFiles::new(context, TOOL.name).find::<Snapshot>(id) {
+        return of_snapshot(id, store.read()?, context).map(Some);
+    }
+    let Some(database) = Database::open_usual(context)? else { return Ok(None) };
+    let conversation = database.session(id)?.map(|session| database.conversation(&session)).transpose()?;
+    let billed = conversation.filter(|conversation| conversation.last_step().is_some());
+    billed.map(|conversation| of_stored(id, &conversation, Source::Database, context, Some(&database))).transpose()
+}
+
+fn of_snapshot(session: &str, mut snapshot: Snapshot, context: &Context) -> Result<Breakdown> {
+    if !snapshot.unseen_servers.is_empty() {
+        let mut there = context.clone();
+        there.directory.clone_from(&snapshot.directory);
+        snapshot.add_measured(&Measured::load(&there, &HostConfig::load(&there, Generation::One)?));
+    }
+    let provider_tokens =
+        provider_count(session, &snapshot, context).inspect_err(|error| cli::warn(format_args!("{error:#}")));
+    Ok(Breakdown::new(session, Source::Request, snapshot, provider_tokens.ok().flatten()))
+}
+
+/// The provider's count of this same request, once its step has ended.
+fn provider_count(session: &str, snapshot: &Snapshot, context: &Context) -> Result<Option<u64>> {
+    let Some(database) = Database::open_usual(context)? else { return Ok(None) };
+    let Some(session) = database.session(session)? else { return Ok(None) };
+    let mut last = None;
+    database.steps(&session, snapshot.step_began_after(), |step| {
+        if step.origin == Origin::Own && !step.is_compaction {
+            last = last.max(Some((step.at, step.usage.prompt())));
+        }
+    })?;
+    Ok(last.map(|(_, tokens)| tokens))
+}
+
+fn of_stored(
+    session: &str,
+    conversation: &Conversation,
+    source: Source,
+    context: &Context,
+    database: Option<&Database>,
+) -> Result<Breakdown> {
+    let last = conversation.last_step();
+    let step = last.map(|index| &conversation.messages[index]);
+    let messages = conversation.context_at(last.unwrap_or(conversation.messages.len()));
+    messages.first().with_context(|| format!("session {session} has no messages"))?;
+
+    let model = step.and_then(|step| step.model.clone()).unwrap_or_default();
+    let window =
+        Models::load(context, database).find(&model.provider, &model.id).and_then(|model| model.context_window);
+    let snapshot = Snapshot::of_messages(&model, window, &messages, &attribution::of_messages(&messages));
+    Ok(Breakdown::new(session, source, snapshot, step.and_then(|step| step.usage).map(|usage| usage.prompt())))
+}
