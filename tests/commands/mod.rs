@@ -1,6 +1,7 @@
 //! The binaries in a sandbox, with no OpenCode.
 
 pub mod doctor;
+mod fixed_cost;
 mod preview;
 pub mod setup;
 mod toggle;

@@ -46,7 +46,7 @@ fn json_keeps_the_originals_keys_from_any_subfolder() {
     assert!(report["skillSearchPaths"].is_array());
     assert_eq!(
         report["mcpServers"],
-        json!([{ "name": "docs", "status": "enabled" }, { "name": "idle", "status": "disabled" }])
+        json!([{ "name": "docs", "status": "enabled", "tokens": null }, { "name": "idle", "status": "disabled", "tokens": 0 }])
     );
     assert_eq!(names(&report["skills"]), ["customize-opencode", "review", "tea"]);
     // {"name":"tea","description":"Brews"} is 36 characters.

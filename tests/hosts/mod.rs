@@ -1,5 +1,6 @@
 //! Tests that start the real OpenCode 1 and 2.
 
+mod fixed_cost;
 mod protocol;
 mod setup;
 mod skills;

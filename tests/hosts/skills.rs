@@ -85,9 +85,8 @@ fn the_report_follows_the_host_and_then_the_files(host: Host) {
     lab.write(".opencode/plugins/vendor.js", plugin.replace("FOLDER", &json!(lab.path("~/vendor")).to_string()));
     let unused = json!({ "type": "local", "command": ["true"], "enabled": false });
     lab.config(json!({ "mcp": { "kitchen": mcp_server(&[("boil", "Boils")]), "unused": unused } }));
-    let servers =
-        |kitchen| json!([{ "name": "kitchen", "status": kitchen }, { "name": "unused", "status": "disabled" }]);
-    assert_eq!(report(&lab)["mcpServers"], servers("enabled"));
+    let statuses = || [0, 1].map(|server| report(&lab)["mcpServers"][server]["status"].clone());
+    assert_eq!(statuses(), ["enabled", "disabled"]);
     assert!(!reported(&report(&lab)).contains("vendored"));
 
     let server = lab.serve();
@@ -97,7 +96,7 @@ fn the_report_follows_the_host_and_then_the_files(host: Host) {
     let sent = offered(&lab.provider.last_chat());
     eventually("the title", || lab.provider.requests_of(Kind::Title).len() == 1);
     session.compact();
-    eventually("the server's status", || report(&lab)["mcpServers"] == servers("connected"));
+    eventually("the server's status", || statuses() == ["connected", "disabled"]);
 
     let after = report(&lab);
     assert!(sent.contains("vendored"));

@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use crate::cache::Cache;
+use crate::fixed::{self, FixedCost};
 use crate::hide::Hidden;
 use crate::observation::{Observation, Sighting};
 use crate::options::Gate;
@@ -49,7 +50,7 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
         Hook::Prompt if SkillUse::decode(call)?.is_empty() => stop_without_tui(call, context, host()?),
         Hook::Prompt | Hook::Command | Hook::ToolBefore => guard::check(call, context, host()?),
         Hook::Ready => ready(&call.payload()?, context, host()?),
-        Hook::Panel => Ok(Reply::with_rows(vec![toast::home_line(&Survey::take(context, host()?)?)])),
+        Hook::Panel => Ok(Reply::with_rows(vec![toast::home_line(&FixedCost::take(context, host()?)?)])),
         Hook::Slash => match call.payload::<Slash>()? {
             slash if slash.command == breakdown::COMMAND.name => {
                 breakdown::slash(&slash, call.session.as_deref(), context, host()?)
@@ -73,11 +74,12 @@ fn sent(call: &Call, context: &Context) -> Result<Reply> {
     let sent = Sent::decode(call)?;
     let pieces = attribution::of_request(&sent);
     breakdown::note_request(context, call.session.as_deref().unwrap_or_default(), &sent, &pieces)?;
+    fixed::note_request(context, Host::running(call.host()?), &sent, &pieces)?;
     Ok(Reply::default())
 }
 
 fn ready(screen: &Ready, context: &Context, host: Host) -> Result<Reply> {
-    let preview = toast::itemised(&Survey::take(context, host)?, screen);
+    let preview = toast::itemised(&FixedCost::take(context, host)?, screen);
     let mut effects = vec![Effect::toast(Variant::Info, toast::TITLE, &preview)];
     if Gate::of(context, host.generation) != Gate::Never {
         effects.push(Effect::Hold { title: "Send this prompt?".into(), message: preview });
@@ -89,7 +91,7 @@ fn stop_without_tui(call: &Call, context: &Context, host: Host) -> Result<Reply>
     if call.tui || Gate::of(context, host.generation) != Gate::Always {
         return Ok(Reply::default());
     }
-    let preview = toast::itemised(&Survey::take(context, host)?, &Ready::default());
+    let preview = toast::itemised(&FixedCost::take(context, host)?, &Ready::default());
     Ok(Reply::refusing(format!("The first prompt was stopped, because blockFirstPrompt is \"always\".\n{preview}")))
 }
 

@@ -2,6 +2,7 @@
 
 mod breakdown;
 mod cache;
+mod fixed;
 mod guard;
 mod hide;
 mod hook;

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use ctxbelt_core::Context;
-use ctxbelt_core::hooks::ServerStatus;
 use ctxbelt_core::host::Host;
+use ctxbelt_core::instructions::{NearMiss, Origin};
 use ctxbelt_core::tokens::Encoding;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::fixed::FixedCost;
 use crate::survey::{Obstacle, Survey, Surveyed};
 use crate::switches::Switch;
 
@@ -18,7 +19,7 @@ pub struct Report<'a> {
     generated_at: String,
     worktree: &'a Path,
     estimate_method: &'static str,
-    mcp_servers: &'a [ServerStatus],
+    mcp_servers: Vec<Server<'a>>,
     skills: Vec<&'a Surveyed>,
     skill_search_paths: &'a [PathBuf],
     totals: Totals,
@@ -27,6 +28,48 @@ pub struct Report<'a> {
     reconciled_at: Option<Timestamp>,
     switched_off: Vec<SwitchedOff<'a>>,
     not_loaded: Vec<NotLoaded<'a>>,
+    #[serde(flatten)]
+    fixed: Option<Fixed<'a>>,
+}
+
+/// The rest of a new session's cost. The cache leaves it out, which spares each request the search for files.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Fixed<'a> {
+    instructions: Vec<Instruction<'a>>,
+    instruction_near_misses: Vec<NotLoaded<'a>>,
+    built_in: BuiltIn,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    budget: Option<Budget>,
+}
+
+#[derive(Serialize)]
+struct Instruction<'a> {
+    #[serde(flatten)]
+    origin: &'a Origin,
+    why: &'a str,
+    tokens: Option<usize>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct BuiltIn {
+    tools: usize,
+    base_prompt: usize,
+    typical: bool,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Budget {
+    pub limit: usize,
+    pub over: usize,
+}
+
+#[derive(Serialize)]
+struct Server<'a> {
+    name: &'a str,
+    status: &'a str,
+    tokens: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -35,6 +78,10 @@ struct Totals {
     /// The sum of `estimatedTokens`, as in the original.
     skill_tokens: usize,
     tokens: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fixed_tokens: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    complete: Option<bool>,
 }
 
 #[derive(Serialize)]
@@ -44,7 +91,7 @@ struct SwitchedOff<'a> {
     tokens: usize,
 }
 
-/// A skill that the model is not offered, with the place that says so.
+/// A skill or an instruction file that the model does not get, with the place that says so.
 #[derive(Serialize)]
 pub struct NotLoaded<'a> {
     pub name: Option<&'a str>,
@@ -64,19 +111,48 @@ impl<'a> Report<'a> {
             generated_at: format!("{:.3}", context.now),
             worktree: context.project_root(),
             estimate_method: "Unicode characters of the name and description as JSON, divided by 4, rounded up",
-            mcp_servers: &survey.servers,
+            mcp_servers: survey
+                .servers
+                .iter()
+                .map(|server| Server { name: &server.name, status: &server.status, tokens: None })
+                .collect(),
             skills: survey.offered().collect(),
             skill_search_paths: &survey.search_paths,
             totals: Totals {
                 skill_tokens: survey.offered().map(|skill| skill.estimated_tokens).sum(),
                 tokens: survey.tokens(),
+                fixed_tokens: None,
+                complete: None,
             },
             host: survey.host,
             encoding: survey.encoding,
             reconciled_at: survey.reconciled_at,
             switched_off: survey.switched_off().map(switched_off).collect(),
             not_loaded: not_loaded(survey),
+            fixed: None,
         }
+    }
+
+    pub fn whole(cost: &'a FixedCost, budget: Option<Budget>, context: &'a Context) -> Self {
+        let (mut report, total) = (Self::new(&cost.survey, context), cost.total());
+        report.mcp_servers.iter_mut().zip(&cost.servers).for_each(|(row, server)| row.tokens = server.tokens);
+        report.totals = Totals { fixed_tokens: Some(total.tokens), complete: Some(total.complete), ..report.totals };
+        let files = cost.instructions.iter();
+        report.fixed = Some(Fixed {
+            instructions: files
+                .map(|file| Instruction { origin: &file.origin, why: &file.why, tokens: file.tokens })
+                .collect(),
+            instruction_near_misses: cost.near_misses.iter().map(NotLoaded::from).collect(),
+            built_in: BuiltIn { tools: cost.tools, base_prompt: cost.base_prompt, typical: cost.seen_at.is_none() },
+            budget,
+        });
+        report
+    }
+}
+
+impl<'a> From<&'a NearMiss> for NotLoaded<'a> {
+    fn from(miss: &'a NearMiss) -> Self {
+        Self { name: None, file: Some(&miss.path), line: miss.line, cause: miss.cause.clone() }
     }
 }
 

@@ -22,9 +22,9 @@ use ctxbelt_core::{Context, Generation, cli, terminal};
 use self::snapshot::Snapshot;
 use self::totals::{Breakdown, Source};
 use crate::TOOL;
+use crate::fixed::FixedCost;
 use crate::mcp::{self, Measured};
 use crate::preview::toast;
-use crate::survey::Survey;
 
 pub const COMMAND: Command = Command { name: "context", description: "Show what fills this session's context" };
 const MEASURE_KEY: &str = "m";
@@ -78,7 +78,7 @@ pub fn slash(slash: &Slash, session: Option<&str>, context: &Context, host: Host
         Some(breakdown) => rows.extend(page::rows(breakdown, slash.columns.unwrap_or(80), "pressing m", context)),
         None => {
             let preview =
-                toast::itemised(&Survey::take(context, host)?, &Ready { rows: usize::MAX, ..Ready::default() });
+                toast::itemised(&FixedCost::take(context, host)?, &Ready { rows: usize::MAX, ..Ready::default() });
             rows.extend(
                 ["No request has been sent yet. A new session starts with:", ""]
                     .into_iter()

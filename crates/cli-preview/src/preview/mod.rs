@@ -9,14 +9,18 @@ use anyhow::Result;
 use ctxbelt_core::config::HostConfig;
 use ctxbelt_core::host::Host;
 use ctxbelt_core::options::Options;
+use ctxbelt_core::terminal::{counted, grouped};
 use ctxbelt_core::{Context, Generation, cli, protocol};
 
+use crate::fixed::FixedCost;
 use crate::options::PreviewOptions;
-use crate::report::Report;
-use crate::survey::Survey;
+use crate::report::{Budget, Report};
 use crate::{TOOL, breakdown};
 
-/// Show what skills and MCP servers add to each OpenCode request, without making one
+/// Apart from 1, an error, and 2, a wrong argument.
+const OVER_BUDGET: u8 = 3;
+
+/// Show what a new OpenCode session costs before you type, without making a request
 #[derive(clap::Parser)]
 #[command(name = "context-preview", version, args_conflicts_with_subcommands = true)]
 pub struct Arguments {
@@ -28,6 +32,15 @@ pub struct Arguments {
     /// Show characters / 4, as the original plugin did, instead of counted tokens
     #[arg(long)]
     estimate: bool,
+    /// Exit with 3 if a new session costs more than this
+    #[arg(long, value_name = "TOKENS")]
+    budget: Option<usize>,
+    /// First ask the MCP servers for their tools, which starts the local ones
+    #[arg(long)]
+    measure_mcp: bool,
+    /// Measure without asking
+    #[arg(long, requires = "measure_mcp")]
+    yes: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -53,11 +66,28 @@ pub fn run(arguments: Arguments, context: &Context) -> Result<ExitCode> {
     options.for_tool::<PreviewOptions>(TOOL.name)?;
     config.warnings.iter().chain(&options.unknown_keys(&TOOL)).for_each(cli::warn);
 
-    let survey = Survey::with_config(context, host, &config)?;
-    if arguments.json {
-        cli::print_json(&Report::new(&survey, context))?;
-    } else {
-        cli::print(&page::render(&survey, context, arguments.estimate)?)?;
+    if arguments.measure_mcp {
+        crate::mcp::measure_in_shell(context, &config, arguments.yes)?;
     }
-    Ok(ExitCode::SUCCESS)
+    let cost = FixedCost::with_config(context, host, &config)?;
+    let budget = arguments.budget.map(|limit| Budget { limit, over: cost.total().tokens.saturating_sub(limit) });
+    if arguments.json {
+        cli::print_json(&Report::whole(&cost, budget, context))?;
+    } else {
+        cli::print(&page::render(&cost, context, arguments.estimate)?)?;
+    }
+    Ok(budget.map_or(ExitCode::SUCCESS, |budget| judge(&cost, budget)))
+}
+
+fn judge(cost: &FixedCost, Budget { limit, over }: Budget) -> ExitCode {
+    let total = cost.total();
+    if over > 0 {
+        let (over, limit) = (counted(over, "token"), grouped(limit));
+        cli::warn(format_args!("a new session costs {}: {over} over the budget of {limit}", total.label()));
+        return ExitCode::from(OVER_BUDGET);
+    }
+    if !total.complete {
+        cli::warn("the total is within the budget, but leaves out what is not measured");
+    }
+    ExitCode::SUCCESS
 }

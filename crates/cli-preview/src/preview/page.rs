@@ -4,30 +4,43 @@ use std::cmp::Reverse;
 use std::fmt::{self, Write};
 
 use ctxbelt_core::Context;
+use ctxbelt_core::attribution::Category;
+use ctxbelt_core::instructions::Origin;
 use ctxbelt_core::terminal::{self, GOOD, HEADING, MUTED, WARNING, counted, fit, grouped, pad, printable};
+use jiff::Timestamp;
 
-use crate::report;
+use crate::fixed::{FixedCost, Total};
+use crate::report::{self, NotLoaded};
 use crate::survey::{Survey, Surveyed};
 
 /// Longer names push their own row out rather than widen the table.
 const NAME_COLUMNS: usize = 40;
 const NARROWEST_DESCRIPTION: usize = 12;
 
-pub fn render(survey: &Survey, context: &Context, estimate: bool) -> Result<String, fmt::Error> {
-    let mut page = String::new();
+pub fn render(cost: &FixedCost, context: &Context, estimate: bool) -> Result<String, fmt::Error> {
+    let (survey, mut page) = (&cost.survey, String::new());
     let project = context.abbreviate(context.project_root());
     writeln!(page, "{HEADING}{}{HEADING:#} with {}", printable(&project), survey.host)?;
     match survey.reconciled_at {
-        Some(at) => {
-            let local = jiff::tz::TimeZone::system().to_datetime(at).strftime("%Y-%m-%d %H:%M");
-            writeln!(page, "{MUTED}From the files, checked against a request of {local}.{MUTED:#}")?;
-        }
+        Some(at) => writeln!(page, "{MUTED}From the files, checked against a request of {}.{MUTED:#}", local(at))?,
         None => writeln!(page, "{MUTED}From the files; no request has been seen here yet.{MUTED:#}")?,
     }
+    let total = cost.total();
+    write!(page, "\n{HEADING}A new session costs {} before you type{HEADING:#}", total.label())?;
+    if !total.complete {
+        write!(page, " {WARNING}(incomplete){WARNING:#}")?;
+    }
+    writeln!(page)?;
     skills(&mut page, survey, terminal::columns(context).unwrap_or(120), estimate)?;
-    servers(&mut page, survey)?;
-    not_loaded(&mut page, survey, context)?;
+    instructions(&mut page, cost, context)?;
+    built_in(&mut page, cost)?;
+    servers(&mut page, cost)?;
+    not_loaded(&mut page, cost, context)?;
     Ok(page)
+}
+
+fn local(at: Timestamp) -> impl fmt::Display {
+    jiff::tz::TimeZone::system().to_datetime(at).strftime("%Y-%m-%d %H:%M")
 }
 
 fn skills(page: &mut String, survey: &Survey, columns: usize, estimate: bool) -> fmt::Result {
@@ -59,23 +72,63 @@ fn skills(page: &mut String, survey: &Survey, columns: usize, estimate: bool) ->
     }
 }
 
-fn servers(page: &mut String, survey: &Survey) -> fmt::Result {
-    writeln!(page, "\n{HEADING}{}{HEADING:#}", counted(survey.servers.len(), "MCP server"))?;
-    let names = survey.servers.iter().map(|server| terminal::width(&server.name)).max().unwrap_or(0).min(NAME_COLUMNS);
-    for server in &survey.servers {
-        let (style, note) = match server.status.as_str() {
-            "connected" => (GOOD, " when last seen"),
-            "enabled" => (MUTED, ", not seen running yet"),
-            "disabled" => (MUTED, ""),
-            _ => (WARNING, " when last seen"),
-        };
-        writeln!(page, "  {}  {style}{}{note}{style:#}", pad(&server.name, names), printable(&server.status))?;
+fn instructions(page: &mut String, cost: &FixedCost, context: &Context) -> fmt::Result {
+    heading(page, cost.instructions.len(), "instruction file", cost.instruction_total())?;
+    let name = |origin: &Origin| origin.path().map_or_else(|| origin.to_string(), |path| context.abbreviate(path));
+    let names: Vec<_> = cost.instructions.iter().map(|file| name(&file.origin)).collect();
+    for (file, name) in cost.instructions.iter().zip(aligned(&names)) {
+        let note = if file.tokens.is_none() { "; not measured until OpenCode has fetched it" } else { "" };
+        writeln!(page, "{:>7}  {name}  {MUTED}{}{note}{MUTED:#}", figure(file.tokens), printable(&file.why))?;
     }
     Ok(())
 }
 
-fn not_loaded(page: &mut String, survey: &Survey, context: &Context) -> fmt::Result {
-    let items = report::not_loaded(survey);
+fn built_in(page: &mut String, cost: &FixedCost) -> fmt::Result {
+    let total = counted(cost.tools + cost.base_prompt, "token");
+    let basis = cost.seen_at.map_or("typical".into(), |at| format!("as sent on {}", local(at)));
+    writeln!(page, "\n{HEADING}OpenCode itself: {total}{HEADING:#} {MUTED}({basis}){MUTED:#}")?;
+    writeln!(page, "{:>7}  {}", grouped(cost.tools), Category::Tools.label())?;
+    writeln!(page, "{:>7}  {}", grouped(cost.base_prompt), Category::BasePrompt.label())
+}
+
+fn servers(page: &mut String, cost: &FixedCost) -> fmt::Result {
+    heading(page, cost.servers.len(), "MCP server", cost.server_total())?;
+    let names: Vec<_> = cost.servers.iter().map(|server| server.name.clone()).collect();
+    for (server, name) in cost.servers.iter().zip(aligned(&names)) {
+        let (style, state) = match server.status.as_str() {
+            _ if server.switched_off => (MUTED, "switched off".into()),
+            "connected" => (GOOD, "connected when last seen".into()),
+            "enabled" => (MUTED, "enabled, not seen running yet".into()),
+            "disabled" => (MUTED, "disabled".into()),
+            other => (WARNING, format!("{} when last seen", printable(other))),
+        };
+        let note = if server.tokens.is_none() { "; not measured" } else { "" };
+        writeln!(page, "{:>7}  {name}  {style}{state}{note}{style:#}", figure(server.tokens))?;
+    }
+    if !cost.server_total().complete {
+        writeln!(page, "{MUTED}`context-preview --measure-mcp` asks the servers for their tools.{MUTED:#}")?;
+    }
+    Ok(())
+}
+
+fn heading(page: &mut String, count: usize, noun: &str, total: Total) -> fmt::Result {
+    let tokens = if count == 0 { String::new() } else { format!(": {}", total.label()) };
+    writeln!(page, "\n{HEADING}{}{tokens}{HEADING:#}", counted(count, noun))
+}
+
+fn aligned(names: &[String]) -> impl Iterator<Item = String> {
+    let columns = |name: &String| terminal::width(&printable(name));
+    let widest = names.iter().map(columns).max().unwrap_or(0).min(NAME_COLUMNS);
+    names.iter().map(move |name| pad(name, columns(name).max(widest)))
+}
+
+fn figure(tokens: Option<usize>) -> String {
+    tokens.map_or("?".into(), grouped)
+}
+
+fn not_loaded(page: &mut String, cost: &FixedCost, context: &Context) -> fmt::Result {
+    let mut items = report::not_loaded(&cost.survey);
+    items.extend(cost.near_misses.iter().map(NotLoaded::from));
     if !items.is_empty() {
         writeln!(page, "\n{HEADING}Will not load{HEADING:#}")?;
     }

@@ -4,7 +4,7 @@ use ctxbelt_core::hooks::Ready;
 use ctxbelt_core::protocol::{Row, Tone};
 use ctxbelt_core::terminal::{counted, fit, grouped};
 
-use crate::survey::Survey;
+use crate::fixed::FixedCost;
 
 pub const TITLE: &str = "Context preview";
 
@@ -14,23 +14,16 @@ const FRAME_COLUMNS: usize = 12;
 const FRAME_ROWS: usize = 12;
 const MOST_SKILLS: usize = 10;
 
-pub fn itemised(survey: &Survey, screen: &Ready) -> String {
-    let offered: Vec<_> = survey.offered().collect();
-    let heading = format!("{}: {} per request", counted(offered.len(), "skill"), counted(survey.tokens(), "token"));
+pub fn itemised(cost: &FixedCost, screen: &Ready) -> String {
+    let offered: Vec<_> = cost.survey.offered().collect();
+    let mut lines = vec![
+        format!("{} per request before you type", cost.total().label()),
+        format!("{}: {}", counted(offered.len(), "skill"), counted(cost.survey.tokens(), "token")),
+    ];
+    let closing = closing(cost);
 
-    let mut closing = Vec::new();
-    let servers: Vec<_> = live_servers(survey).collect();
-    if !servers.is_empty() {
-        closing.push(format!("{}: {}", counted(servers.len(), "MCP server"), servers.join(", ")));
-    }
-    if !survey.rejected.is_empty() {
-        closing.push(format!("{} will not load; see context-preview", counted(survey.rejected.len(), "file")));
-    }
-    closing.push("/skill-toggle switches skills off".into());
-
-    let room = screen.rows.saturating_sub(FRAME_ROWS + 1 + closing.len()).clamp(2, MOST_SKILLS + 1);
+    let room = screen.rows.saturating_sub(FRAME_ROWS + lines.len() + closing.len()).clamp(2, MOST_SKILLS + 1);
     let (shown, rest) = offered.split_at(if offered.len() > room { room - 1 } else { offered.len() });
-    let mut lines = vec![heading];
     lines.extend(shown.iter().map(|skill| format!("{:>6}  {}", grouped(skill.tokens), skill.name)));
     if !rest.is_empty() {
         let tokens: usize = rest.iter().map(|skill| skill.tokens).sum();
@@ -42,26 +35,38 @@ pub fn itemised(survey: &Survey, screen: &Ready) -> String {
     lines.iter().map(|line| fit(line, columns)).collect::<Vec<_>>().join("\n")
 }
 
-pub fn home_line(survey: &Survey) -> Row {
-    let mut rest = vec![String::new()];
-    match survey.switched_off().count() {
+fn closing(cost: &FixedCost) -> Vec<String> {
+    let mut lines = Vec::new();
+    if !cost.instructions.is_empty() {
+        lines.push(format!(
+            "{}: {}",
+            counted(cost.instructions.len(), "instruction file"),
+            cost.instruction_total().label()
+        ));
+    }
+    lines.push(format!("Built-in tools and base prompt: {}", counted(cost.tools + cost.base_prompt, "token")));
+    let servers: Vec<_> = cost.servers.iter().filter(|server| server.is_live()).map(|server| &*server.name).collect();
+    if !servers.is_empty() {
+        let tokens = cost.server_total().label();
+        lines.push(format!("{}: {tokens} ({})", counted(servers.len(), "MCP server"), servers.join(", ")));
+    }
+    if !cost.survey.rejected.is_empty() {
+        lines.push(format!("{} will not load; see context-preview", counted(cost.survey.rejected.len(), "file")));
+    }
+    lines.push("/skill-toggle switches skills off".into());
+    lines
+}
+
+pub fn home_line(cost: &FixedCost) -> Row {
+    let mut rest = vec![" per request".into(), counted(cost.survey.offered().count(), "skill")];
+    match cost.survey.switched_off().count() {
         0 => {}
         off => rest.push(format!("{} off", grouped(off))),
     }
-    match live_servers(survey).count() {
+    match cost.servers.iter().filter(|server| server.is_live()).count() {
         0 => {}
         servers => rest.push(format!("{servers} MCP")),
     }
     rest.push("/skill-toggle".into());
-    vec![
-        Tone::Muted.span(format!("{} · ", counted(survey.offered().count(), "skill"))),
-        Tone::Text.span(counted(survey.tokens(), "token")),
-        Tone::Muted.span(format!(" per request{}", rest.join(" · "))),
-    ]
-}
-
-/// The servers that are connected, or are about to be as far as we know.
-fn live_servers(survey: &Survey) -> impl Iterator<Item = &str> {
-    let live = survey.servers.iter().filter(|server| matches!(server.status.as_str(), "connected" | "enabled"));
-    live.map(|server| server.name.as_str())
+    vec![Tone::Text.span(cost.total().label()), Tone::Muted.span(rest.join(" · "))]
 }

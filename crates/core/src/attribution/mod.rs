@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::conversation::{Message, ToolUse};
 use crate::hooks::{Sent, tool_name};
 
+/// The name of the pieces of [`Category::Skills`] that belong to no one skill.
+pub const SKILL_FRAMING: &str = "the list's framing";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Category {

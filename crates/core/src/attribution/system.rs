@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Category, Kind, Piece};
+use super::{Category, Kind, Piece, SKILL_FRAMING};
 use crate::hooks::{SystemPart, tool_name};
 use crate::instructions::FILE_HEADING;
 use crate::skills::inventory::Inventory;
@@ -72,11 +72,11 @@ impl<'a> Splitter<'a, '_> {
     fn skills(&mut self, text: &'a str) {
         let mut done = 0;
         for entry in Inventory::find(text).map(|inventory| inventory.entries).unwrap_or_default() {
-            self.push(Category::Skills, "the list's framing", &text[done..entry.range.start]);
+            self.push(Category::Skills, SKILL_FRAMING, &text[done..entry.range.start]);
             self.pieces.push(Piece::new(Category::Skills, entry.name, &text[entry.range.clone()], self.kind));
             done = entry.range.end;
         }
-        self.push(Category::Skills, "the list's framing", &text[done..]);
+        self.push(Category::Skills, SKILL_FRAMING, &text[done..]);
     }
 
     /// OpenCode 2's notice of what has changed.

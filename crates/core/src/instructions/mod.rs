@@ -10,6 +10,8 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+
 use crate::config::HostConfig;
 use crate::{Context, Generation, files};
 
@@ -30,10 +32,12 @@ pub struct Loaded {
     pub text: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Origin {
+    #[serde(rename = "path")]
     File(PathBuf),
-    /// Without credentials and query. See [`public_url`].
+    /// Without credentials and query.
     Url(String),
 }
 
@@ -60,7 +64,7 @@ pub fn discover(context: &Context, config: &HostConfig) -> Instructions {
 }
 
 /// A URL without the parts that may hold a secret: user, password, query and fragment.
-pub fn public_url(url: &str) -> String {
+fn public_url(url: &str) -> String {
     let url = url.split(['?', '#']).next().unwrap_or_default();
     let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
     let authority = rest.split('/').next().unwrap_or_default();

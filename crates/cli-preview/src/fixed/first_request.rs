@@ -1,0 +1,133 @@
+//! `<hash>.fixed.json`: the sizes of what no file predicts, from the last root session's first request.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use ctxbelt_core::attribution::{Category, Piece, SKILL_FRAMING};
+use ctxbelt_core::config::HostConfig;
+use ctxbelt_core::conversation::{Message, Role};
+use ctxbelt_core::hooks::Sent;
+use ctxbelt_core::host::Host;
+use ctxbelt_core::instructions::Origin;
+use ctxbelt_core::store::{Document, Store, short_hash};
+use ctxbelt_core::tokens::Encoding;
+use ctxbelt_core::{Context, Generation};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::project;
+use crate::switches::Switches;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FirstRequest {
+    /// `None` for the typical one.
+    pub at: Option<Timestamp>,
+    pub base_prompt: Size,
+    pub tools: Size,
+    /// By [`server_key`].
+    pub servers: BTreeMap<String, Size>,
+    pub urls: BTreeMap<String, Size>,
+}
+
+/// In both encodings, because the report follows the configured model and that may change.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Size {
+    cl100k: usize,
+    o200k: usize,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct FirstRequests {
+    one: Option<FirstRequest>,
+    two: Option<FirstRequest>,
+}
+
+/// Keeps the sizes in a root session's first request, and ignores any other.
+pub fn note_request(context: &Context, host: Host, sent: &Sent, pieces: &[Piece]) -> Result<()> {
+    let is_answer = |message: &Message| message.role == Role::Assistant || message.is_summary;
+    if sent.subagent || sent.conversation.messages.iter().any(is_answer) {
+        return Ok(());
+    }
+    let config = HostConfig::load(context, host.generation)?;
+    let switches = Switches::store(context).read()?;
+    let key = |server: &str| server_key(server, &config, &switches);
+    let mut request = FirstRequest { at: Some(context.now), ..FirstRequest::default() };
+    for piece in pieces.iter().filter(|piece| piece.kind.message().is_none()) {
+        let size = match piece.category {
+            Category::BasePrompt => &mut request.base_prompt,
+            Category::Skills if piece.name == SKILL_FRAMING => &mut request.base_prompt,
+            Category::Tools => &mut request.tools,
+            Category::Mcp if host.generation == Generation::Two => request.servers.entry(key(&piece.name)).or_default(),
+            Category::Instructions => match Origin::of_heading(&piece.name) {
+                Origin::Url(url) => request.urls.entry(url).or_default(),
+                Origin::File(_) => continue,
+            },
+            _ => continue,
+        };
+        size.cl100k += Encoding::Cl100k.count(&piece.text);
+        size.o200k += Encoding::O200k.count(&piece.text);
+    }
+    FirstRequests::store(context).update(|requests| {
+        let slot = requests.of(host.generation);
+        // OpenCode 2 does not wait for its servers, so one may just have been late.
+        let earlier = slot.take().unwrap_or_default().servers;
+        for server in config.mcp_servers() {
+            if let Some((key, size)) = earlier.get_key_value(&key(&server.name)) {
+                request.servers.entry(key.clone()).or_insert(*size);
+            }
+        }
+        *slot = Some(request);
+    })
+}
+
+/// A server's size holds for as long as its config and its tools' switches stay as they were.
+pub fn server_key(name: &str, config: &HostConfig, switches: &Switches) -> String {
+    let fingerprint =
+        config.mcp_servers().into_iter().find(|server| server.name == name).map(|server| server.fingerprint);
+    let state = json!([fingerprint, switches.disabled_tools.get(name)]);
+    format!("{name} {}", short_hash(state.to_string().as_bytes()))
+}
+
+impl FirstRequest {
+    pub fn last(context: &Context, generation: Generation) -> Result<Option<Self>> {
+        Ok(FirstRequests::store(context).read()?.of(generation).take())
+    }
+
+    /// As OpenCode 1.19.5 and 2.2.5 send it from the default agent to a model that has no prompt of its own.
+    pub fn typical(generation: Generation) -> Self {
+        let (base_prompt, tools) = match generation {
+            Generation::One => (Size { cl100k: 1903, o200k: 1897 }, Size { cl100k: 4680, o200k: 4723 }),
+            Generation::Two => (Size { cl100k: 561, o200k: 563 }, Size { cl100k: 3931, o200k: 3999 }),
+        };
+        Self { base_prompt, tools, ..Self::default() }
+    }
+}
+
+impl Size {
+    pub fn tokens(self, encoding: Encoding) -> usize {
+        match encoding {
+            Encoding::Cl100k => self.cl100k,
+            Encoding::O200k => self.o200k,
+        }
+    }
+}
+
+impl FirstRequests {
+    fn store(context: &Context) -> Store<Self> {
+        Store::at(project::state_file(context, context.project_root(), "fixed.json"))
+    }
+
+    fn of(&mut self, generation: Generation) -> &mut Option<FirstRequest> {
+        match generation {
+            Generation::One => &mut self.one,
+            Generation::Two => &mut self.two,
+        }
+    }
+}
+
+impl Document for FirstRequests {
+    const VERSION: u32 = 1;
+}

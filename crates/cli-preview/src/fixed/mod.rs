@@ -1,0 +1,151 @@
+//! What a new session's first request costs before the user's prompt is added.
+
+mod first_request;
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+use ctxbelt_core::config::HostConfig;
+use ctxbelt_core::hooks::ServerStatus;
+use ctxbelt_core::host::Host;
+use ctxbelt_core::instructions::{self, Loaded, NearMiss, Origin};
+use ctxbelt_core::terminal::{counted, grouped};
+use ctxbelt_core::{Context, cli};
+use jiff::Timestamp;
+
+pub use self::first_request::note_request;
+use self::first_request::{FirstRequest, server_key};
+use crate::mcp::{self, Measured};
+use crate::survey::Survey;
+
+pub struct FixedCost {
+    pub survey: Survey,
+    /// Dearest first.
+    pub instructions: Vec<InstructionCost>,
+    pub near_misses: Vec<NearMiss>,
+    pub servers: Vec<ServerCost>,
+    pub tools: usize,
+    /// With the environment, and the text around the lists of skills and servers.
+    pub base_prompt: usize,
+    /// When the request that those two come from was sent. `None` while they are typical sizes.
+    pub seen_at: Option<Timestamp>,
+}
+
+pub struct InstructionCost {
+    pub origin: Origin,
+    pub why: String,
+    /// `None` for a URL that no request has shown yet.
+    pub tokens: Option<usize>,
+}
+
+pub struct ServerCost {
+    pub name: String,
+    pub status: String,
+    pub switched_off: bool,
+    /// `None` when it is not measured.
+    pub tokens: Option<usize>,
+}
+
+/// A sum of which some terms may be unknown.
+#[derive(Clone, Copy)]
+pub struct Total {
+    pub tokens: usize,
+    pub complete: bool,
+}
+
+impl FixedCost {
+    pub fn take(context: &Context, host: Host) -> Result<Self> {
+        Self::with_config(context, host, &HostConfig::load(context, host.generation)?)
+    }
+
+    pub fn with_config(context: &Context, host: Host, config: &HostConfig) -> Result<Self> {
+        let survey = Survey::with_config(context, host, config)?;
+        let encoding = survey.encoding;
+        // The record only refines the report, so one that cannot be read does not stop it.
+        let seen =
+            FirstRequest::last(context, host.generation).inspect_err(|error| cli::warn(format_args!("{error:#}")));
+        let request = seen.ok().flatten().unwrap_or_else(|| FirstRequest::typical(host.generation));
+
+        let found = instructions::discover(context, config);
+        let cost = |Loaded { origin, why, text }| {
+            let as_seen = || request.urls.get(&origin.to_string()).map(|size| size.tokens(encoding));
+            InstructionCost { tokens: text.map(|text| encoding.count(&text)).or_else(as_seen), origin, why }
+        };
+        let mut instructions: Vec<_> = found.loaded.into_iter().map(cost).collect();
+        instructions.sort_by_key(|file| Reverse(file.tokens));
+
+        let measured = Measured::load(context, config);
+        Ok(Self {
+            instructions,
+            near_misses: found.near_misses,
+            servers: survey
+                .servers
+                .iter()
+                .map(|server| ServerCost::new(server, config, &survey, &request, &measured))
+                .collect(),
+            tools: request.tools.tokens(encoding),
+            base_prompt: request.base_prompt.tokens(encoding),
+            seen_at: request.at,
+            survey,
+        })
+    }
+
+    pub fn total(&self) -> Total {
+        let (files, servers) = (self.instruction_total(), self.server_total());
+        Total {
+            tokens: self.survey.tokens() + files.tokens + servers.tokens + self.tools + self.base_prompt,
+            complete: files.complete && servers.complete,
+        }
+    }
+
+    pub fn instruction_total(&self) -> Total {
+        Total::of(self.instructions.iter().map(|file| file.tokens))
+    }
+
+    pub fn server_total(&self) -> Total {
+        Total::of(self.servers.iter().map(|server| server.tokens))
+    }
+}
+
+impl ServerCost {
+    fn new(
+        server: &ServerStatus,
+        config: &HostConfig,
+        survey: &Survey,
+        request: &FirstRequest,
+        measured: &Measured,
+    ) -> Self {
+        let ServerStatus { name, status } = server.clone();
+        let switched_off = survey.switches.server_is_off(&name);
+        let as_sent = || {
+            request.servers.get(&server_key(&name, config, &survey.switches)).map(|size| size.tokens(survey.encoding))
+        };
+        let as_measured =
+            || Some(mcp::cost(&name, measured.get(&name)?, survey.host.generation, survey.encoding, &survey.switches));
+        let tokens = if switched_off || status == "disabled" { Some(0) } else { as_sent().or_else(as_measured) };
+        Self { name, status, switched_off, tokens }
+    }
+
+    /// Whether it is connected, or is about to be as far as we know.
+    pub fn is_live(&self) -> bool {
+        !self.switched_off && matches!(self.status.as_str(), "connected" | "enabled")
+    }
+}
+
+impl Total {
+    fn of(terms: impl Iterator<Item = Option<usize>>) -> Self {
+        terms.fold(Self { tokens: 0, complete: true }, |total, term| Self {
+            tokens: total.tokens + term.unwrap_or(0),
+            complete: total.complete && term.is_some(),
+        })
+    }
+
+    /// `1,200 tokens`, or `1,200+ tokens` when there are more.
+    pub fn label(self) -> String {
+        match (self.complete, self.tokens) {
+            (true, tokens) => counted(tokens, "token"),
+            (false, 0) => "not measured".into(),
+            (false, tokens) => format!("{}+ tokens", grouped(tokens)),
+        }
+    }
+}
