@@ -8,7 +8,11 @@ use serde_json::{Value, json};
 
 use super::set_up;
 
-on_both_hosts!(the_files_and_the_total_are_those_sent, a_project_without_an_agents_file_costs_what_is_typical);
+on_both_hosts!(
+    the_files_and_the_total_are_those_sent,
+    a_project_without_an_agents_file_costs_what_is_typical,
+    a_subfolder_gets_the_files_above_it_with_and_without_git
+);
 
 fn report(lab: &Lab) -> Value {
     lab.command("context-preview", &["--json", "--host", lab.host().pick("1", "2")]).success().json()
@@ -92,4 +96,28 @@ fn a_project_without_an_agents_file_costs_what_is_typical(host: Host) {
     let request = lab.provider.last_chat();
     assert_same_files(&before, &request);
     assert_within_three_percent(&before, &request);
+}
+
+fn a_subfolder_gets_the_files_above_it_with_and_without_git(host: Host) {
+    let lab = Lab::new(host);
+    for file in [
+        "~/AGENTS.md",
+        "~/notes.md",
+        "AGENTS.md",
+        "notes.md",
+        "src/AGENTS.md",
+        "src/deep/CLAUDE.md",
+        "src/deep/notes.md",
+    ] {
+        lab.write(file, "Warm the pot.\n");
+    }
+    lab.config(json!({ "instructions": ["notes.md"] }));
+    let check = || {
+        let preview = lab.prepare("context-preview", &["--json", "--host", host.pick("1", "2")]).dir("src/deep");
+        lab.opencode(&["run", "hello"]).dir("src/deep").run().success();
+        assert_same_files(&preview.run().success().json(), &lab.provider.last_chat());
+    };
+    check();
+    std::fs::remove_dir_all(lab.path(".git")).unwrap();
+    check();
 }
