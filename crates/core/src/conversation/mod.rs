@@ -1,5 +1,6 @@
 //! A session's messages as one typed model, whichever generation wrote them and wherever they were read.
 
+mod checkpoint;
 mod export;
 mod one;
 mod two;

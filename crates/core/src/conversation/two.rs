@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::checkpoint::recent_context;
 use super::{Conversation, Message, ModelId, Part, Role, ToolUse, file_path, no_arguments};
 use crate::files;
 use crate::hooks::Text;
@@ -76,7 +77,7 @@ struct File {
 pub fn add(conversation: &mut Conversation, raw: &RawValue, pointer: &str) -> serde_json::Result<()> {
     let mut raw: Raw = serde_json::from_str(raw.get())?;
     let kind = raw.role.take().unwrap_or_else(|| raw.kind.clone());
-    let mut parts = stored_parts(&kind, &mut raw);
+    let mut parts = stored_parts(&kind, &mut raw, &conversation.messages);
     for (index, part) in raw.content.into_iter().enumerate() {
         let pointer = format!("{pointer}/content/{index}");
         if part.kind == "tool-result" {
@@ -160,14 +161,18 @@ fn texts(value: Value, pointer: &str) -> Vec<Text> {
 }
 
 /// What a stored message has outside its `content`, in the order in which the host sends it.
-fn stored_parts(kind: &str, raw: &mut Raw) -> Vec<Part> {
+fn stored_parts(kind: &str, raw: &mut Raw, earlier: &[Message]) -> Vec<Part> {
     let mut texts: Vec<_> = raw.skills.drain(..).map(|skill| skill.text).chain(raw.text.take()).collect();
     match kind {
         "compaction" if raw.status == "completed" => {
-            texts.extend([
-                std::mem::take(&mut raw.summary),
-                raw.metadata["recent"].as_str().unwrap_or_default().to_owned(),
-            ]);
+            let kept = raw.metadata["keepID"]
+                .as_str()
+                .and_then(|id| earlier.iter().rposition(|message| message.id.as_deref() == Some(id)));
+            let recent = match kept {
+                Some(first) => recent_context(&earlier[first..]),
+                None => raw.metadata["recent"].as_str().unwrap_or_default().to_owned(),
+            };
+            texts.extend([std::mem::take(&mut raw.summary), recent]);
         }
         "shell" => texts.extend(raw.command.take().into_iter().chain(raw.output["output"].as_str().map(String::from))),
         _ => {}
