@@ -60,4 +60,5 @@ export const PROTOCOL = 1;
  * @property {Effect[]} [effects]
  * @property {string} [refuse]
  * @property {Span[][]} [rows]
+ * @property {{rows: Span[][], byDefault?: boolean}} [collapsed]
  */

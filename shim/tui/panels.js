@@ -4,13 +4,15 @@ import { createEffect, createSignal, onCleanup } from "solid-js";
 import { drawRows, element } from "./rows.js";
 
 /**
- * @import { Span, Tone, Tool } from "../protocol.js"
+ * @import { Reply, Span, Tone, Tool } from "../protocol.js"
  * @import { Toolbox } from "../tools/toolbox.js"
  */
 
 export class Panels {
   /** @type {Set<{tool: string, load: () => void}>} */
   #visible = new Set();
+  /** Whether the user has collapsed or opened a panel, by session. It outlasts the views, which the hosts remake. */
+  #choices = createSignal(/** @type {Record<string, boolean>} */ ({}));
 
   /** @param {Toolbox} toolbox */
   constructor(toolbox) {
@@ -29,20 +31,42 @@ export class Panels {
     const views = tools.flatMap((tool) =>
       (tool.manifest.panels ?? [])
         .filter((panel) => panel.place === place)
-        .map((panel) => drawRows(this.#rows(tool, panel.id, session), colour)),
+        .map((panel) => this.#drawPanel(tool, panel.id, session, colour)),
     );
     return views.length > 0 ? element("box", layout, views) : undefined;
   }
 
   /**
-   * The rows follow the session, and are let go with the view.
    * @param {Tool} tool
    * @param {string} panel
    * @param {() => string | undefined} session
-   * @returns {() => Span[][]}
+   * @param {(tone: Tone) => unknown} colour
    */
-  #rows(tool, panel, session) {
-    const [rows, setRows] = createSignal(/** @type {Span[][]} */ ([]));
+  #drawPanel(tool, panel, session, colour) {
+    const reply = this.#reply(tool, panel, session);
+    const [choices, setChoices] = this.#choices;
+    const key = () => JSON.stringify([tool.name, panel, session()]);
+    const isCollapsed = () => choices()[key()] ?? reply().collapsed?.byDefault === true;
+    const rows = () => {
+      const { rows: open, collapsed } = reply();
+      if (!collapsed) return wellFormed(open);
+      const [heading = [], ...rest] = wellFormed(isCollapsed() ? collapsed.rows : open);
+      return [[{ text: isCollapsed() ? "▶ " : "▼ " }, ...heading], ...rest];
+    };
+    return drawRows(rows, colour, () => {
+      if (reply().collapsed) setChoices({ ...choices(), [key()]: !isCollapsed() });
+    });
+  }
+
+  /**
+   * The reply follows the session, and is let go with the view.
+   * @param {Tool} tool
+   * @param {string} panel
+   * @param {() => string | undefined} session
+   * @returns {() => Reply}
+   */
+  #reply(tool, panel, session) {
+    const [latest, setLatest] = createSignal(/** @type {Reply} */ ({}));
     let loading = false;
     let stale = false;
     // One call at a time: a burst of refreshes costs two, and an old answer never lands on a newer one.
@@ -56,7 +80,7 @@ export class Panels {
         const reply = await this.toolbox
           .ask(tool, { hook: "panel", session: asked, payload: { panel } })
           .catch(() => undefined);
-        if (asked === session()) setRows((reply?.rows ?? []).filter(Array.isArray));
+        if (asked === session()) setLatest(reply ?? {});
       }
       loading = false;
     };
@@ -66,14 +90,22 @@ export class Panels {
     onCleanup(() => this.#visible.delete(view));
     createEffect(() => {
       session();
-      setRows([]);
+      setLatest({});
       void load();
     });
-    return rows;
+    return latest;
   }
 
   /** @param {string | undefined} tool */
   refresh(tool) {
     for (const view of this.#visible) if (view.tool === tool) view.load();
   }
+}
+
+/**
+ * @param {unknown} rows
+ * @returns {Span[][]}
+ */
+function wellFormed(rows) {
+  return Array.isArray(rows) ? rows.filter(Array.isArray) : [];
 }

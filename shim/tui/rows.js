@@ -8,20 +8,26 @@ import { createComponent, ErrorBoundary } from "solid-js";
 /**
  * @param {() => Span[][]} rows
  * @param {(tone: Tone) => unknown} colour Read again when the theme changes.
+ * @param {() => void} [onHeadingClick]
  * @returns {any}
  */
-export function drawRows(rows, colour) {
+export function drawRows(rows, colour, onHeadingClick) {
   /** @param {Span} span */
   const drawSpan = ({ text, tone = "text", bold }) => {
     const node = element("span", {}, bold ? element("b", {}, printable(text)) : printable(text));
     effect(() => setProp(node, "style", { fg: colour(tone) ?? colour("text") }));
     return node;
   };
+  /** @type {(row: Span[], index: number) => unknown} */
+  const drawRow = (row, index) => {
+    const heading = index === 0 && onHeadingClick && { onMouseDown: onHeadingClick, selectable: false };
+    return element("text", { wrapMode: "none", ...heading }, row.map(drawSpan));
+  };
   // A throw while updating would take the whole TUI down.
   return createComponent(ErrorBoundary, {
     fallback: undefined,
     get children() {
-      return element("box", {}, () => rows().map((row) => element("text", { wrapMode: "none" }, row.map(drawSpan))));
+      return element("box", {}, () => rows().map(drawRow));
     },
   });
 }

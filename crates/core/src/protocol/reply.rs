@@ -15,6 +15,16 @@ pub struct Reply {
     pub refuse: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rows: Vec<Row>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub collapsed: Option<Collapsed>,
+}
+
+/// A panel's short form. The shim draws the arrow, and a click overrides the default for that session.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Collapsed {
+    pub rows: Vec<Row>,
+    pub by_default: bool,
 }
 
 impl Reply {
