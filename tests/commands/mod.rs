@@ -2,6 +2,7 @@
 
 pub mod doctor;
 mod fixed_cost;
+mod mdtracker;
 mod preview;
 pub mod setup;
 mod toggle;

@@ -1,6 +1,7 @@
 //! Tests that start the real OpenCode 1 and 2.
 
 mod fixed_cost;
+mod mdtracker;
 mod protocol;
 mod setup;
 mod skills;

@@ -8,7 +8,7 @@ use crate::conversation::{Message, Part, Role, ToolUse};
 const REMINDER: &str = "<system-reminder>\nInstructions from: ";
 const REMINDER_END: &str = "\n</system-reminder>";
 /// The line that both hosts put after a skill's body.
-const SKILL_FOLDER: &str = "\nBase directory for this skill: ";
+pub const SKILL_FOLDER: &str = "\nBase directory for this skill: ";
 
 pub fn split<'a>(messages: &[&'a Message], servers: &[&'a str], pieces: &mut Vec<Piece<'a>>) {
     for (message, number) in messages.iter().zip(1..) {

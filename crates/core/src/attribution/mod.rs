@@ -1,5 +1,6 @@
 //! Says of each piece of a request why it is there. Every breakdown of the context is a sum over these pieces.
 
+mod files;
 mod messages;
 mod system;
 
@@ -7,6 +8,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::files::{Excerpt, Source};
 use crate::conversation::{Message, ToolUse};
 use crate::hooks::{Sent, tool_name};
 
@@ -109,12 +111,6 @@ impl Kind<'_> {
 impl<'a> Piece<'a> {
     fn new(category: Category, name: impl Into<Cow<'a, str>>, text: &'a str, kind: Kind<'a>) -> Self {
         Self { category, name: name.into(), text: text.into(), kind }
-    }
-
-    /// An instruction file's content, without the line that names it.
-    pub fn instructions(&self) -> Option<&str> {
-        let content = || self.text.split_once('\n').map_or("", |(_, content)| content);
-        (self.category == Category::Instructions).then(content)
     }
 }
 

@@ -52,8 +52,8 @@ fn opencode_1s_one_string() {
     ];
     assert_eq!(outline(&request), expected);
     let pieces = of_request(&request);
-    assert_eq!(pieces[4].instructions(), Some("Rules.\nInstructions from: the boss\n\n"));
-    assert_eq!(pieces[14].instructions(), Some("More."));
+    assert_eq!(pieces[4].files()[0].text, "Rules.\nInstructions from: the boss");
+    assert_eq!(pieces[14].files()[0].text, "More.");
 }
 
 #[test]

@@ -1,12 +1,14 @@
 //! Each hook's payload as one typed model for both generations, and edits to it as patches.
 
 mod billing;
+mod compacted;
 mod request;
 mod sent;
 mod skill_use;
 mod text;
 
 pub use billing::Billing;
+pub use compacted::after_compaction;
 pub use request::{Request, RequestKind};
 pub use sent::{Sent, SystemPart, ToolDefinition, ToolRules, tool_name};
 use serde::{Deserialize, Serialize};

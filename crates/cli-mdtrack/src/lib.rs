@@ -1,0 +1,21 @@
+//! `mdtracker`: the Markdown files in a session's context, and what each weighs.
+
+pub mod cli;
+mod count;
+mod hook;
+mod listing;
+mod options;
+mod panel;
+mod record;
+mod self_test;
+mod show;
+
+use ctxbelt_core::protocol::Tool;
+
+pub const TOOL: Tool = Tool {
+    name: "mdtracker",
+    option_names: ctxbelt_core::options::names_of::<options::Thresholds>,
+    data: |_| vec![],
+    manifest: hook::manifest,
+    hook: hook::answer,
+};
