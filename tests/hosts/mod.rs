@@ -1,5 +1,6 @@
 //! Tests that start the real OpenCode 1 and 2.
 
+mod breakdown;
 mod fixed_cost;
 mod mdtracker;
 mod protocol;
