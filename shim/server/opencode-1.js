@@ -15,6 +15,20 @@ export async function server({ client, directory }) {
     // In the default TUI the server is a worker thread, and would print over the screen.
     say: (text) => isMainThread && console.error(`ctxbelt: ${text}`),
     lookUp: async (id) => (await client.session.get({ path: { id } })).data,
+    deny: async (id, tools) => {
+      // The published types know nothing of a session's rules. An update adds to them.
+      const { data } = await client.session.get({ path: { id }, throwOnError: true });
+      /** @type {import("./stages.js").Rule[]} */
+      const rules = Reflect.get(data, "permission") ?? [];
+      const denied = new Set(
+        rules.filter(({ action, pattern }) => action === "deny" && pattern === "*").map((rule) => rule.permission),
+      );
+      const permission = tools
+        .filter((tool) => !denied.has(tool))
+        .map((tool) => ({ permission: tool, pattern: "*", action: "deny" }));
+      const body = /** @type {{}} */ ({ permission });
+      if (permission.length > 0) await client.session.update({ path: { id }, body, throwOnError: true });
+    },
     mcpStatus: async () => (await client.mcp.status({ throwOnError: true })).data,
   });
   const { toolbox, tuis } = relay;
@@ -39,6 +53,10 @@ export async function server({ client, directory }) {
     "chat.message": async ({ sessionID }, { message, parts }) => {
       if (parts.every((part) => part.type === "text" && part.ignored)) return;
       await relay.prompt(sessionID, { message, parts });
+      const denied = await relay.permissions(sessionID);
+      // A prompt's own choice of tools is about to replace the session's rules.
+      const { tools = {} } = message;
+      if (Object.keys(tools).length > 0) for (const tool of denied) tools[tool] = false;
       void relay.announceMcp();
     },
 

@@ -18,6 +18,17 @@ export async function setup(context) {
     send: async (message) => (await rpc).events.emit("message", JSON.parse(JSON.stringify(message))),
     say: (text) => console.error(`ctxbelt: ${text}`),
     lookUp: (sessionID) => context.session.get({ sessionID }),
+    deny: async (sessionID, tools) => {
+      // An update replaces the session's rules.
+      const { permissions = [] } = await context.session.get({ sessionID });
+      const denied = new Set(
+        permissions.filter(({ effect, resource }) => effect === "deny" && resource === "*").map(({ action }) => action),
+      );
+      const added = tools
+        .filter((tool) => !denied.has(tool))
+        .map((action) => /** @type {const} */ ({ action, resource: "*", effect: "deny" }));
+      if (added.length > 0) await context.session.update({ sessionID, permissions: [...permissions, ...added] });
+    },
     mcpStatus: async () =>
       Object.fromEntries((await context.mcp.list()).data.map(({ name, status }) => [name, status])),
   });
@@ -49,9 +60,10 @@ export async function setup(context) {
     }
   });
 
-  await context.session.hook("prompt", ({ sessionID, prompt }) =>
-    relay.prompt(sessionID, { prompt, skills: prompt.skills }),
-  );
+  await context.session.hook("prompt", async ({ sessionID, prompt }) => {
+    await relay.prompt(sessionID, { prompt, skills: prompt.skills });
+    await relay.permissions(sessionID);
+  });
 
   /** @type {Map<string, number | undefined>} */
   const contextWindows = new Map();

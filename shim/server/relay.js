@@ -15,6 +15,7 @@ import { Tuis } from "./tuis.js";
  * @property {(message: ToTui) => Promise<unknown>} send
  * @property {(text: string) => void} say Reaches a user who has no TUI.
  * @property {(session: string) => Promise<{parentID?: string, time: {created: number}} | undefined>} lookUp
+ * @property {(session: string, tools: string[]) => Promise<unknown>} deny Adds the rules that the session lacks.
  * @property {() => Promise<Record<string, {status: string}>>} mcpStatus
  */
 
@@ -84,6 +85,24 @@ export class Relay {
       if (!subagent && !(await this.tuis.mayGo(session, bareText))) throw new Refusal("The prompt was not sent.");
       await this.toolbox.fire({ hook: "prompt", session, payload: { subagent, ...payload } });
     });
+  }
+
+  /**
+   * Takes from a session the model's tools that ours ask to have denied.
+   * @param {string} session
+   * @returns {Promise<string[]>} Their names, which may have wildcards.
+   */
+  async permissions(session) {
+    /** @type {{subagent: boolean, deny: unknown[]}} */
+    const payload = { subagent: await this.isSubagent(session), deny: [] };
+    await this.#announce("permissions", payload, session);
+    const tools = payload.deny.filter((tool) => typeof tool === "string");
+    if (tools.length === 0) return tools;
+    await this.adapter.deny(session, tools).catch(() => {
+      const message = `OpenCode did not take the rules that hide ${tools.join(", ")} from this session.`;
+      this.toolbox.surroundings.perform({ type: "toast", variant: "warning", title: "ctxbelt", message }, { session });
+    });
+    return tools;
   }
 
   /**

@@ -2,6 +2,7 @@
 
 pub mod doctor;
 mod fixed_cost;
+mod mcp;
 mod mdtracker;
 mod preview;
 pub mod setup;

@@ -2,6 +2,7 @@
 
 mod breakdown;
 mod fixed_cost;
+mod mcp;
 mod mdtracker;
 mod protocol;
 mod setup;

@@ -1,4 +1,4 @@
-//! Keeps a skill that is off from being loaded, from the moment it is switched off.
+//! Keeps a skill that is off from being loaded, and an MCP tool from being called, from the moment it is switched off.
 
 use anyhow::Result;
 use ctxbelt_core::hooks::{Route, SkillUse};
@@ -6,20 +6,25 @@ use ctxbelt_core::host::Host;
 use ctxbelt_core::protocol::{Call, Effect, Reply, Variant};
 use ctxbelt_core::{Context, spelling};
 
+use crate::mcp::rules;
 use crate::survey::Survey;
 use crate::switches::{Switch, Switches};
 
 pub fn check(call: &Call, context: &Context, host: Host) -> Result<Reply> {
     let mut reply = Reply::default();
     let stored = Switches::store(context).read()?;
-    if stored.all_on() {
+    if let Some(reason) = rules::refusal(call, context, host, &stored)? {
+        return Ok(Reply::refusing(reason));
+    }
+    let uses = SkillUse::decode(call)?;
+    if stored.all_on() || uses.is_empty() {
         return Ok(reply);
     }
     // Config that has been broken since the host read it must not open the guard.
     let survey = Survey::take(context, host).ok();
     let switches = survey.as_ref().map_or(&stored, |survey| &survey.switches);
 
-    for SkillUse { name, route } in SkillUse::decode(call)? {
+    for SkillUse { name, route } in uses {
         let how_back = format!("`/skill-toggle on {name}` brings it back.");
         match (switches.get(&name), route) {
             (Switch::Off, Route::Tool) => {

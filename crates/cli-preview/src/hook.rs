@@ -38,6 +38,7 @@ pub fn manifest(context: &Context) -> Manifest {
         manifest.hooks.push(Subscription::on(Hook::Prompt).fields(&[]).when(json!({"/subagent": false})).once());
     }
     manifest.hooks.extend(SkillUse::subscriptions());
+    manifest.hooks.extend(crate::mcp::rules::subscriptions());
     manifest.commands = vec![toggle::slash::COMMAND, breakdown::COMMAND];
     manifest.panels = vec![Panel { id: "cost", place: Place::Home }];
     manifest
@@ -49,6 +50,7 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
         Hook::Request => request(call, context, host()?),
         Hook::Prompt if SkillUse::decode(call)?.is_empty() => stop_without_tui(call, context, host()?),
         Hook::Prompt | Hook::Command | Hook::ToolBefore => guard::check(call, context, host()?),
+        Hook::Permissions => crate::mcp::rules::deny(call, context, host()?),
         Hook::Ready => ready(&call.payload()?, context, host()?),
         Hook::Panel => Ok(Reply::with_rows(vec![toast::home_line(&FixedCost::take(context, host()?)?)])),
         Hook::Slash => match call.payload::<Slash>()? {

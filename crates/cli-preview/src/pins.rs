@@ -33,11 +33,19 @@ impl Document for Pins {
 
 /// What `session` began with, which is `current` if it is beginning now.
 pub fn pin(context: &Context, session: &str, current: &Switches) -> Result<Switches> {
-    let store = Store::<Pins>::at(project::state_file(context, context.project_root(), "sessions.json"));
-    match store.read()?.find(session) {
+    match pinned(context, session)? {
         Some(pinned) => Ok(pinned),
-        None => store.update(|pins| pins.find(session).unwrap_or_else(|| pins.add(session, current))),
+        None => store(context).update(|pins| pins.find(session).unwrap_or_else(|| pins.add(session, current))),
     }
+}
+
+/// `None` for a session that has made no request yet.
+pub fn pinned(context: &Context, session: &str) -> Result<Option<Switches>> {
+    Ok(store(context).read()?.find(session))
+}
+
+fn store(context: &Context) -> Store<Pins> {
+    Store::at(project::state_file(context, context.project_root(), "sessions.json"))
 }
 
 impl Pins {

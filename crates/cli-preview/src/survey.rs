@@ -15,6 +15,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::cache::Cache;
+use crate::mcp::{self, Measured};
 use crate::observation::{Correction, Observation};
 use crate::switches::{Aliases, Switch, Switches};
 
@@ -24,6 +25,8 @@ pub struct Survey {
     /// Dearest first.
     pub skills: Vec<Surveyed>,
     pub servers: Vec<ServerStatus>,
+    /// Empty in a survey made by [`Self::of`].
+    pub measured: Measured,
     pub rejected: Vec<Rejected>,
     pub search_paths: Vec<PathBuf>,
     pub reconciled_at: Option<Timestamp>,
@@ -65,7 +68,8 @@ impl Survey {
             Cache::nearest(context).inspect_err(|error| cli::warn(format_args!("{error:#}"))).unwrap_or_default();
         let observation = cache.observation(context, host.generation);
         let switches = Switches::store(context).read()?;
-        Ok(Self::of(host, config, Catalog::discover(context, config), &observation, &switches))
+        let survey = Self::of(host, config, Catalog::discover(context, config), &observation, &switches);
+        Ok(Self { measured: Measured::load(context, config), ..survey })
     }
 
     pub fn of(
@@ -95,6 +99,7 @@ impl Survey {
             encoding,
             skills,
             servers: servers(config, observation),
+            measured: Measured::default(),
             rejected,
             search_paths: catalog.search_paths,
             reconciled_at: observation.skills_seen_at,
@@ -119,6 +124,16 @@ impl Survey {
 
     pub fn tokens(&self) -> usize {
         self.offered().map(|skill| skill.tokens).sum()
+    }
+
+    /// `None` if it is not measured.
+    pub fn server_cost(&self, server: &str, switches: &Switches) -> Option<usize> {
+        Some(mcp::cost(server, self.measured.get(server)?, self.host.generation, self.encoding, switches))
+    }
+
+    /// Of the servers that are measured.
+    pub fn server_tokens(&self) -> usize {
+        self.servers.iter().filter_map(|server| self.server_cost(&server.name, &self.switches)).sum()
     }
 
     pub fn find(&self, name: &str) -> Option<&Surveyed> {

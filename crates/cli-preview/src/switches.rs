@@ -43,6 +43,7 @@ impl Switches {
         Store::at(project::state_file(context, context.project_root(), "toggles.json"))
     }
 
+    /// Of skills alone, like [`Self::names`], [`Self::get`] and [`Self::set`].
     pub fn all_on(&self) -> bool {
         self.disabled_skills.is_empty() && self.manual_skills.is_empty()
     }

@@ -10,8 +10,13 @@ use crate::switches::Switches;
 /// In the host's own unit, four characters.
 const BUDGET: usize = 2000;
 const SUMMARY_LIMIT: usize = 120;
+/// What OpenCode 2.2.5's own tools take of it: their heading and pinned entries always, the others in their turn.
+const HOST_NAMESPACE: &str = "opencode";
+const HOST_PINNED: usize = 333;
+const HOST_ENTRIES: [usize; 4] = [94, 140, 152, 496];
 
 /// Each server's entries, shortest first.
+#[derive(Default)]
 pub struct Catalogue(BTreeMap<String, Vec<Entry>>);
 
 struct Entry {
@@ -32,36 +37,47 @@ impl Catalogue {
 
     /// The lines that a server gets.
     pub fn section(&self, server: &str, switches: &Switches) -> String {
-        let on = |server: &str| -> Vec<&Entry> {
-            let entries = self.0.get(server).into_iter().flatten();
-            entries.filter(|entry| !switches.tool_is_off(server, &entry.tool)).collect()
-        };
-        let mut sizes = BTreeMap::new();
-        let mut left = BUDGET;
-        for (name, entries) in self.0.keys().map(|name| (name, on(name))).filter(|(_, entries)| !entries.is_empty()) {
-            left = left.saturating_sub(size(&heading(name, entries.len(), 0)));
-            sizes.insert(tool_name(name), entries.iter().map(|entry| entry.size).collect());
-        }
-        let entries = on(server);
-        let shown = share(&sizes, left, &tool_name(server));
-        let lines: String = entries.iter().take(shown).map(|entry| format!("{}\n", entry.line)).collect();
-        format!("{}\n{lines}", heading(server, entries.len(), shown))
+        let lines: Vec<_> = self.shown(server, switches).map(|(_, line)| format!("{line}\n")).collect();
+        format!("{}\n{}", heading(server, self.on(server, switches).count(), lines.len()), lines.concat())
     }
-}
 
-/// How many entries `namespace` gets when each in turn takes its next, until that no longer fits.
-fn share(sizes: &BTreeMap<String, Vec<usize>>, mut left: usize, namespace: &str) -> usize {
-    let mut taking: Vec<_> = sizes.iter().map(|(name, sizes)| (name, sizes.iter())).collect();
-    let mut shown = 0;
-    while !taking.is_empty() {
-        taking.retain_mut(|(name, sizes)| {
-            let Some(rest) = sizes.next().and_then(|size| left.checked_sub(*size)) else { return false };
-            left = rest;
-            shown += usize::from(*name == namespace);
-            true
-        });
+    /// Each tool of a server that fits, and its entry.
+    pub fn shown<'a>(&'a self, server: &'a str, switches: &'a Switches) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let count = self.share(&tool_name(server), switches);
+        self.on(server, switches).take(count).map(|entry| (&*entry.tool, &*entry.line))
     }
-    shown
+
+    /// About how many tokens of the host's own entries the servers crowd out.
+    pub fn displaced(&self, switches: &Switches) -> usize {
+        HOST_ENTRIES.iter().skip(self.share(HOST_NAMESPACE, switches)).sum()
+    }
+
+    fn on<'a>(&'a self, server: &'a str, switches: &'a Switches) -> impl Iterator<Item = &'a Entry> {
+        self.0.get(server).into_iter().flatten().filter(move |entry| !switches.tool_is_off(server, &entry.tool))
+    }
+
+    /// How many entries `namespace` gets when each in turn takes its next, until that no longer fits.
+    fn share(&self, namespace: &str, switches: &Switches) -> usize {
+        let mut left = BUDGET - HOST_PINNED;
+        let mut taking = BTreeMap::from([(HOST_NAMESPACE.to_owned(), Vec::from(HOST_ENTRIES).into_iter())]);
+        for server in self.0.keys() {
+            let sizes: Vec<_> = self.on(server, switches).map(|entry| entry.size).collect();
+            if !sizes.is_empty() {
+                left = left.saturating_sub(size(&heading(server, sizes.len(), 0)));
+                taking.insert(tool_name(server), sizes.into_iter());
+            }
+        }
+        let mut shown = 0;
+        while !taking.is_empty() {
+            taking.retain(|name, sizes| {
+                let Some(rest) = sizes.next().and_then(|size| left.checked_sub(size)) else { return false };
+                left = rest;
+                shown += usize::from(name == namespace);
+                true
+            });
+        }
+        shown
+    }
 }
 
 fn heading(server: &str, count: usize, shown: usize) -> String {

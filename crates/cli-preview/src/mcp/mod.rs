@@ -3,6 +3,7 @@
 mod catalogue;
 mod client;
 mod measure;
+pub(crate) mod rules;
 mod signature;
 
 use std::collections::BTreeMap;
@@ -98,6 +99,12 @@ impl Measured {
     pub fn get(&self, server: &str) -> Option<&Measurement> {
         self.0.get(server)
     }
+
+    /// What the servers take from the host's own part of the catalogue, and give back when they go.
+    pub(crate) fn displaced(&self, switches: &Switches) -> usize {
+        let catalogue = self.0.values().find_map(|measurement| measurement.catalogue.as_ref());
+        catalogue.map_or(0, |catalogue| catalogue.displaced(switches))
+    }
 }
 
 impl ListedTool {
@@ -132,8 +139,24 @@ pub fn cost(
     tools + encoding.count(&instructions(server, measurement))
 }
 
+/// What each tool adds while all are on. One that does not fit the catalogue adds nothing.
+pub(crate) fn tool_costs<'a>(server: &str, measurement: &'a Measurement, encoding: Encoding) -> Vec<(&'a str, usize)> {
+    let all_on = Switches::default();
+    let shown = measurement.catalogue.as_ref().map(|catalogue| BTreeMap::from_iter(catalogue.shown(server, &all_on)));
+    let tokens = |tool: &ToolDefinition| match &shown {
+        Some(shown) => shown.get(&*tool.name).map_or(0, |line| encoding.count(line)),
+        None => encoding.count(&schema(server, tool)),
+    };
+    measurement.tools.iter().map(|tool| (&*tool.name, tokens(tool))).collect()
+}
+
 fn schema(server: &str, tool: &ToolDefinition) -> String {
-    ToolDefinition { name: format!("{}_{}", tool_name(server), tool_name(&tool.name)), ..tool.clone() }.as_sent()
+    ToolDefinition { name: full_name(server, &tool.name), ..tool.clone() }.as_sent()
+}
+
+/// What the model, the permission rules and the hooks call a server's tool.
+fn full_name(server: &str, tool: &str) -> String {
+    format!("{}_{}", tool_name(server), tool_name(tool))
 }
 
 fn instructions(server: &str, measurement: &Measurement) -> String {

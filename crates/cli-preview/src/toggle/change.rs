@@ -7,6 +7,7 @@ use ctxbelt_core::terminal::{counted, printable};
 use ctxbelt_core::{Context, spelling};
 use serde::Serialize;
 
+use super::servers::{self, Part};
 use crate::cache::Cache;
 use crate::report::Report;
 use crate::survey::{Obstacle, Survey};
@@ -23,8 +24,10 @@ pub enum Action {
 
 pub struct Outcome {
     pub changed: Vec<Changed>,
-    unchanged: Vec<String>,
-    /// Negative when skills were switched on.
+    unchanged: Vec<(String, Switch)>,
+    names_skills: bool,
+    parts: Vec<Part>,
+    /// Negative when something was switched on.
     pub saved_tokens: isize,
 }
 
@@ -40,24 +43,25 @@ pub fn apply(action: Action, names: &[String], survey: &mut Survey, context: &Co
     let (before, after, outcome) = Switches::store(context).update(|stored| {
         let before = stored.renamed(&survey.aliases);
         let mut after = before.clone();
-        let mut outcome = Outcome { changed: vec![], unchanged: vec![], saved_tokens: 0 };
-        for name in targets(action, names, survey, &before)? {
-            let from = before.get(&name);
-            let to = match action {
-                Action::Set(switch) => switch,
-                Action::Flip if from == Switch::On => Switch::Off,
-                Action::Flip => Switch::On,
-            };
-            after.set(&name, to);
-            if from == to { outcome.unchanged.push(name) } else { outcome.changed.push(Changed { name, from, to }) }
+        let (of_servers, of_skills): (Vec<_>, Vec<_>) =
+            names.iter().cloned().partition(|name| name.starts_with(servers::PREFIX) && survey.find(name).is_none());
+        let (parts, names_skills) = (servers::targets(action, &of_servers, survey, &before)?, !of_skills.is_empty());
+        let mut outcome = Outcome { changed: vec![], unchanged: vec![], names_skills, parts: vec![], saved_tokens: 0 };
+        for name in targets(action, &of_skills, survey, &before)? {
+            after.set(&name, outcome.note(action, &name, before.get(&name)));
         }
+        for part in &parts {
+            part.set(&mut after, outcome.note(action, &part.to_string(), part.get(&before)));
+        }
+        outcome.parts = parts;
         stored.clone_from(&after);
         anyhow::Ok((before, after, outcome))
     })??;
 
     let mut cost_with = |switches| {
         survey.switches = switches;
-        survey.tokens().cast_signed()
+        (survey.tokens() + survey.server_tokens()).cast_signed()
+            - survey.measured.displaced(&survey.switches).cast_signed()
     };
     let saved_tokens = cost_with(before) - cost_with(after);
 
@@ -107,12 +111,28 @@ fn check(action: Action, name: &str, survey: &Survey, switches: &Switches) -> Re
 }
 
 impl Outcome {
+    /// Records what the action makes of one switch, and gives that.
+    fn note(&mut self, action: Action, name: &str, from: Switch) -> Switch {
+        let to = match action {
+            Action::Set(switch) => switch,
+            Action::Flip if from == Switch::On => Switch::Off,
+            Action::Flip => Switch::On,
+        };
+        let name = name.to_owned();
+        if from == to {
+            self.unchanged.push((name, to))
+        } else {
+            self.changed.push(Changed { name, from, to })
+        }
+        to
+    }
+
     pub fn describe(&self, survey: &Survey) -> String {
         let mut lines = Vec::new();
         for switch in [Switch::Off, Switch::Manual, Switch::On] {
             let changed = self.changed.iter().filter(|changed| changed.to == switch).map(|changed| &changed.name);
             lines.extend(named(changed.collect()).map(|names| format!("Now {switch}: {names}")));
-            let unchanged = self.unchanged.iter().filter(|name| survey.switches.get(name) == switch);
+            let unchanged = self.unchanged.iter().filter(|(_, state)| *state == switch).map(|(name, _)| name);
             lines.extend(named(unchanged.collect()).map(|names| format!("Already {switch}: {names}")));
         }
         if let [only] = &self.changed[..]
@@ -120,9 +140,17 @@ impl Outcome {
         {
             lines.push(format!("The model is not offered it either way: {}.", printable(&obstacle.cause())));
         }
-        let difference = counted(self.saved_tokens.unsigned_abs(), "token");
-        let verb = if self.saved_tokens < 0 { "Adds" } else { "Saves" };
-        lines.push(format!("{verb} {difference} per request; skills now cost {}.", counted(survey.tokens(), "token")));
+        lines.extend(servers::remarks(&self.parts, survey));
+        let skills = self.names_skills.then(|| format!("skills now cost {}", counted(survey.tokens(), "token")));
+        let servers = self.parts.iter().any(|part| survey.measured.get(&part.server).is_some());
+        let servers =
+            servers.then(|| format!("measured MCP servers now cost {}", counted(survey.server_tokens(), "token")));
+        let totals: Vec<_> = skills.into_iter().chain(servers).collect();
+        if !totals.is_empty() {
+            let difference = counted(self.saved_tokens.unsigned_abs(), "token");
+            let verb = if self.saved_tokens < 0 { "Adds" } else { "Saves" };
+            lines.push(format!("{verb} {difference} per request; {}.", totals.join(", and ")));
+        }
         lines.join("\n")
     }
 }
@@ -130,7 +158,11 @@ impl Outcome {
 fn named(names: Vec<&String>) -> Option<String> {
     match names.len() {
         0 => None,
-        count if count > MOST_NAMED => Some(counted(count, "skill")),
+        count if count > MOST_NAMED => match names.iter().filter(|name| name.starts_with(servers::PREFIX)).count() {
+            0 => Some(counted(count, "skill")),
+            of_servers if of_servers == count => Some(format!("{count} MCP servers or tools")),
+            _ => Some(format!("{count} skills, MCP servers or tools")),
+        },
         _ => Some(names.iter().map(|name| printable(name)).collect::<Vec<_>>().join(", ")),
     }
 }

@@ -2,6 +2,7 @@
 
 mod change;
 mod listing;
+mod servers;
 pub(crate) mod slash;
 
 use std::process::ExitCode;
@@ -21,13 +22,14 @@ skill-toggle NAME              switch one off, or back on
 skill-toggle on|off NAME...    an off skill is not offered and cannot be loaded
 skill-toggle manual NAME...    hide it from the model; you can still call it
 skill-toggle toggle NAME...
-skill-toggle on|off all";
+skill-toggle on|off mcp:NAME   an MCP server; mcp:NAME/TOOL is one of its tools
+skill-toggle on|off all        every skill; mcp:all is every server";
 
-/// Switch OpenCode's skills off and on for this project
+/// Switch OpenCode's skills and MCP servers off and on for this project
 #[derive(clap::Parser)]
 #[command(name = "skill-toggle", version, after_help = GRAMMAR)]
 pub struct Arguments {
-    /// on, off, manual or toggle, then skill names or `all`
+    /// on, off, manual or toggle, then skill names, `all`, or `mcp:` names
     #[arg(value_name = "WORD")]
     words: Vec<String>,
     /// The OpenCode generation [default: the one that ran last, else the one on PATH]

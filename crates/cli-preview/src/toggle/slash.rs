@@ -8,7 +8,7 @@ use ctxbelt_core::host::Host;
 use ctxbelt_core::protocol::{Command, Effect, Variant};
 
 use super::change::{self, Action};
-use super::{Arguments, GRAMMAR, execute, listing};
+use super::{Arguments, GRAMMAR, execute, listing, servers};
 use crate::survey::Survey;
 
 pub const COMMAND: Command = Command { name: "skill-toggle", description: "Switch skills off and on for this project" };
@@ -45,8 +45,11 @@ fn typed(line: &str, survey: &mut Survey, context: &Context) -> Result<Vec<Effec
 fn picked(name: &str, survey: &mut Survey, context: &Context) -> Result<Vec<Effect>> {
     change::apply(Action::Flip, &[name.to_owned()], survey, context)?;
     let saved: usize = survey.switched_off().map(|skill| skill.tokens).sum();
-    let summary =
+    let mut summary =
         format!("{}\nSwitches save {}.", listing::heading(survey), ctxbelt_core::terminal::counted(saved, "token"));
+    if !survey.servers.is_empty() {
+        summary += &format!("\n{}", servers::summary(survey));
+    }
     Ok(vec![Effect::Refresh, list(survey, vec![Effect::NewSession, toast(Variant::Success, summary)])])
 }
 

@@ -12,6 +12,7 @@ use crate::Generation;
 #[serde(rename_all = "lowercase")]
 pub enum Hook {
     Prompt,
+    Permissions,
     Command,
     Request,
     Sent,

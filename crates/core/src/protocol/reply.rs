@@ -45,8 +45,20 @@ impl Reply {
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 pub enum Patch {
-    Remove { path: String },
-    Replace { path: String, edits: Vec<Edit> },
+    /// The condition lets it stand, should a later call fail.
+    #[serde(rename = "append")]
+    AppendIf {
+        path: String,
+        value: serde_json::Value,
+        r#if: serde_json::Value,
+    },
+    Remove {
+        path: String,
+    },
+    Replace {
+        path: String,
+        edits: Vec<Edit>,
+    },
 }
 
 /// Replaces `find`, looking on from the previous edit and passing over `skip` matches.

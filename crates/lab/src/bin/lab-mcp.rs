@@ -1,4 +1,6 @@
 //! A stdio MCP server for tests: `lab-mcp [TOOL DESCRIPTION]...`.
+//!
+//! `LAB_MCP_INSTRUCTIONS` gives it instructions, and `LAB_MCP_SCHEMA` another input schema for its tools.
 
 use std::io::{self, Write};
 
@@ -9,6 +11,7 @@ const METHOD_NOT_FOUND: i32 = -32601;
 fn main() -> io::Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let schema = json!({ "type": "object", "properties": { "text": { "type": "string" } }, "required": ["text"] });
+    let schema = std::env::var("LAB_MCP_SCHEMA").map_or(Ok(schema), |text| serde_json::from_str(&text))?;
     let tools: Vec<Value> = (arguments.as_chunks().0.iter())
         .map(|[name, description]| json!({ "name": name, "description": description, "inputSchema": schema }))
         .collect();
@@ -32,6 +35,7 @@ fn answer(request: &Value, tools: &[Value]) -> Option<Value> {
         "initialize" => json!({
             "protocolVersion": params["protocolVersion"],
             "capabilities": { "tools": {} },
+            "instructions": std::env::var("LAB_MCP_INSTRUCTIONS").unwrap_or_default(),
             "serverInfo": { "name": "lab-mcp", "version": env!("CARGO_PKG_VERSION") },
         }),
         "ping" => json!({}),

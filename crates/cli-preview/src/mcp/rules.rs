@@ -1,0 +1,115 @@
+//! Carries out MCP switches: deny rules take tools out of a new session, and a call to one is refused in any.
+
+use anyhow::Result;
+use ctxbelt_core::config::HostConfig;
+use ctxbelt_core::hooks::tool_name;
+use ctxbelt_core::host::Host;
+use ctxbelt_core::protocol::{Call, Hook, Patch, Reply, Subscription};
+use ctxbelt_core::{Context, cli};
+use serde_json::{Value, json};
+
+use super::{Measured, full_name};
+use crate::pins;
+use crate::switches::Switches;
+
+/// The hosts' own tools and permissions whose names have the form of an MCP tool's.
+const HOST_NAMES: [&str; 9] = [
+    "apply_patch",
+    "doom_loop",
+    "external_directory",
+    "list_mcp_resources",
+    "list_mcp_resource_templates",
+    "opencode_",
+    "plan_enter",
+    "plan_exit",
+    "read_mcp_resource",
+];
+
+pub fn subscriptions() -> [Subscription; 2] {
+    // Every MCP tool has an underscore in its name, and the commonest built-in ones have none.
+    [Subscription::on(Hook::Permissions), Subscription::on(Hook::ToolBefore).when(json!({"/tool": {"contains": "_"}}))]
+}
+
+/// Names the tools that were off when the session began.
+pub fn deny(call: &Call, context: &Context, host: Host) -> Result<Reply> {
+    let pinned = call.session.as_ref().map(|session| pins::pinned(context, session)).transpose()?.flatten();
+    let switches = pinned.map_or_else(|| Switches::store(context).read(), Ok)?;
+    let mut names = Vec::new();
+    for (server, tools) in &switches.disabled_tools {
+        names.extend(tools.iter().map(|tool| full_name(server, tool)));
+    }
+    if !switches.disabled_servers.is_empty() {
+        let config = HostConfig::load(context, host.generation).ok();
+        names.extend(switches.disabled_servers.iter().flat_map(|server| patterns(server, context, config.as_ref())));
+    }
+    let append = |name: String| Patch::AppendIf {
+        path: "/deny".into(),
+        value: name.into(),
+        r#if: json!({"/deny": {"exists": true}}),
+    };
+    Ok(Reply { patches: names.into_iter().map(append).collect(), standing: true, ..Reply::default() })
+}
+
+/// A wildcard covers tools that the server gains later, but must not catch anybody else's.
+fn patterns(server: &str, context: &Context, config: Option<&HostConfig>) -> Vec<String> {
+    let names = server_names(config);
+    let Some(config) = config.filter(|_| lookalike(server, names.iter().map(String::as_str)).is_some()) else {
+        return vec![format!("{}*", prefix(server))];
+    };
+    match Measured::load(context, config).get(server) {
+        Some(measurement) => measurement.tools.iter().map(|tool| full_name(server, &tool.name)).collect(),
+        None => {
+            if config.mcp_servers().iter().any(|known| known.name == server && known.enabled) {
+                cli::warn(format_args!(
+                    "mcp:{server} is off, but is only hidden after `context-preview --measure-mcp`"
+                ));
+            }
+            vec![]
+        }
+    }
+}
+
+/// Another server, or something of the host's, whose tools' names begin as this server's do.
+pub fn lookalike<'a>(server: &str, servers: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let own = prefix(server);
+    let mut others = servers.filter(|other| *other != server);
+    let of_host = || HOST_NAMES.into_iter().find(|name| name.starts_with(&own));
+    others.find(|other| prefix(other).starts_with(&own)).or_else(of_host)
+}
+
+/// Why a tool may not be called now, whatever its session began with.
+pub fn refusal(call: &Call, context: &Context, host: Host, switches: &Switches) -> Result<Option<String>> {
+    if call.hook != Hook::ToolBefore {
+        return Ok(None);
+    }
+    let payload: Value = call.payload()?;
+    let called = payload["tool"].as_str().unwrap_or_default();
+    let refused = |what| Some(format!("The user has switched {what} off. Go on without it."));
+
+    let mut tools =
+        switches.disabled_tools.iter().flat_map(|(server, tools)| tools.iter().map(move |tool| (server, tool)));
+    if tools.any(|(server, tool)| full_name(server, tool) == called) {
+        return Ok(refused(format!("the tool \"{called}\"")));
+    }
+    let reads_from = payload["input"]["server"].as_str().filter(|_| called.contains("_mcp_resource"));
+    let owns = |server: &str| {
+        let config = HostConfig::load(context, host.generation).ok();
+        let patterns = patterns(server, context, config.as_ref());
+        patterns.iter().any(|pattern| ctxbelt_core::permissions::matches(pattern, called))
+    };
+    let is_called =
+        |server: &&String| reads_from == Some(server) || called.starts_with(&prefix(server)) && owns(server);
+    Ok(switches
+        .disabled_servers
+        .iter()
+        .find(is_called)
+        .and_then(|server| refused(format!("the MCP server \"{server}\""))))
+}
+
+fn server_names(config: Option<&HostConfig>) -> Vec<String> {
+    config.into_iter().flat_map(HostConfig::mcp_servers).map(|server| server.name).collect()
+}
+
+fn prefix(server: &str) -> String {
+    format!("{}_", tool_name(server))
+}

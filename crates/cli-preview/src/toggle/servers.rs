@@ -1,0 +1,199 @@
+//! The `mcp:NAME` and `mcp:NAME/TOOL` switches: what a name means, and their lines in the list.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::fmt;
+
+use anyhow::{Result, bail, ensure};
+use ctxbelt_core::spelling;
+use ctxbelt_core::terminal::{counted, printable};
+
+use super::change::Action;
+use super::listing::Line;
+use crate::mcp::{self, rules};
+use crate::survey::Survey;
+use crate::switches::{Switch, Switches};
+
+pub const PREFIX: &str = "mcp:";
+const HOW_TO_MEASURE: &str = "`context-preview --measure-mcp`";
+
+/// A server, or one of its tools.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Part {
+    pub server: String,
+    tool: Option<String>,
+}
+
+impl Part {
+    fn new(server: &str, tool: Option<&str>) -> Self {
+        Self { server: server.to_owned(), tool: tool.map(String::from) }
+    }
+
+    /// Its own switch, which for a tool stays as it is while the server's changes.
+    pub fn get(&self, switches: &Switches) -> Switch {
+        let is_off = match &self.tool {
+            None => switches.server_is_off(&self.server),
+            Some(tool) => switches.disabled_tools.get(&self.server).is_some_and(|tools| tools.contains(tool)),
+        };
+        if is_off { Switch::Off } else { Switch::On }
+    }
+
+    pub fn set(&self, switches: &mut Switches, switch: Switch) {
+        let (names, name) = match &self.tool {
+            None => (&mut switches.disabled_servers, &self.server),
+            Some(tool) => (switches.disabled_tools.entry(self.server.clone()).or_default(), tool),
+        };
+        match switch {
+            Switch::On => names.remove(name),
+            _ => names.insert(name.clone()),
+        };
+        switches.disabled_tools.retain(|_, tools| !tools.is_empty());
+    }
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{PREFIX}{}", self.server)?;
+        self.tool.iter().try_for_each(|tool| write!(f, "/{tool}"))
+    }
+}
+
+pub fn targets(action: Action, names: &[String], survey: &Survey, switches: &Switches) -> Result<Vec<Part>> {
+    let mut parts = Vec::new();
+    for name in names {
+        ensure!(!matches!(action, Action::Set(Switch::Manual)), "only a skill can be manual; {name} is on or off");
+        match action {
+            Action::Set(switch) if name == "mcp:all" => {
+                parts.extend(server_names(survey).map(|server| Part::new(server, None)));
+                parts.extend(switched_off(switches).filter(|_| switch == Switch::On));
+                ensure!(!parts.is_empty(), "{} has no MCP server here", survey.host.generation);
+            }
+            _ => parts.push(resolve(name, survey, switches)?),
+        }
+    }
+    for Part { server, .. } in parts.iter().filter(|part| part.tool.is_none() && part.get(switches) == Switch::On) {
+        if !matches!(action, Action::Set(Switch::On))
+            && is_unmeasured(survey, server)
+            && let Some(other) = rules::lookalike(server, server_names(survey))
+        {
+            bail!("the tools of \"{server}\" cannot be told from \"{other}\" by name; run {HOW_TO_MEASURE} first");
+        }
+    }
+    let mut seen = HashSet::new();
+    parts.retain(|part| seen.insert(part.clone()));
+    Ok(parts)
+}
+
+fn resolve(name: &str, survey: &Survey, switches: &Switches) -> Result<Part> {
+    // A switch outlives its server, and must still be removable.
+    if let Some(part) = switched_off(switches).find(|part| part.to_string() == name) {
+        return Ok(part);
+    }
+    let typed = name.strip_prefix(PREFIX).unwrap_or(name);
+    // A server's own name may have a slash in it.
+    let owns = |server: &&str| typed.strip_prefix(server).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+    let Some(server) = server_names(survey).filter(owns).max_by_key(|server| server.len()) else {
+        let server = typed.split('/').next().unwrap_or_default();
+        let hint = spelling::suggestion(server, server_names(survey));
+        bail!("{} has no MCP server called \"{server}\" here.{hint}", survey.host.generation);
+    };
+    let Some(tool) = typed[server.len()..].strip_prefix('/') else { return Ok(Part::new(server, None)) };
+    ensure!(!tool.is_empty(), "say which tool: {name}TOOL");
+    if let Some(measurement) = survey.measured.get(server) {
+        let tools = || measurement.tools.iter().map(|tool| tool.name.as_str());
+        ensure!(
+            tools().any(|known| known == tool),
+            "the MCP server \"{server}\" had no tool called \"{tool}\" when it was measured.{}",
+            spelling::suggestion(tool, tools())
+        );
+    }
+    Ok(Part::new(server, Some(tool)))
+}
+
+/// What the user should know about the parts that they named.
+pub fn remarks(parts: &[Part], survey: &Survey) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for Part { server, tool } in parts {
+        let name = printable(server);
+        if tool.is_some() && survey.switches.server_is_off(server) {
+            remarks.push(format!("{PREFIX}{name} itself is off, with all its tools."));
+        } else if is_disabled(survey, server) {
+            remarks.push(format!("{PREFIX}{name} is not offered either way: OpenCode has it disabled."));
+        } else if is_unmeasured(survey, server) {
+            let unknown = if tool.is_some() { "its tools and their cost" } else { "its cost" };
+            remarks.push(format!("{PREFIX}{name} is not measured; {HOW_TO_MEASURE} finds {unknown}."));
+        }
+    }
+    remarks.dedup();
+    remarks
+}
+
+/// Each server, dearest first and followed by its tools. As for a skill, the cost is what it adds when on.
+pub fn lines(survey: &Survey) -> Vec<Line> {
+    let line = |part: Part, tokens, note: Option<&str>| {
+        let is_off = part.get(&survey.switches) == Switch::Off || survey.switches.server_is_off(&part.server);
+        let state = if is_off { Switch::Off } else { Switch::On }.to_string();
+        Line { name: part.to_string(), state, tokens, note: note.map(String::from) }
+    };
+    let group = |server: &str| {
+        let (part, mut switches) = (Part::new(server, None), survey.switches.clone());
+        part.set(&mut switches, Switch::On);
+        let Some(measurement) = survey.measured.get(server) else {
+            return match is_disabled(survey, server) {
+                true => vec![line(part, Some(0), Some("disabled in OpenCode"))],
+                false => vec![line(part, None, Some("not measured"))],
+            };
+        };
+        let mut tools = mcp::tool_costs(server, measurement, survey.encoding);
+        tools.sort_by_key(|(tool, tokens)| (Reverse(*tokens), *tool));
+        let tools = tools.into_iter().map(|(tool, tokens)| {
+            line(Part::new(server, Some(tool)), Some(tokens), (tokens == 0).then_some("found only by search"))
+        });
+        [line(part, survey.server_cost(server, &switches), None)].into_iter().chain(tools).collect()
+    };
+    let mut groups: Vec<Vec<Line>> = server_names(survey).map(group).collect();
+    groups.sort_by_key(|group| Reverse(group[0].tokens));
+    let mut lines: Vec<_> = groups.into_iter().flatten().collect();
+
+    let listed: HashSet<_> = lines.iter().map(|line| line.name.clone()).collect();
+    for part in switched_off(&survey.switches).filter(|part| !listed.contains(&part.to_string())) {
+        lines.push(match is_unmeasured(survey, &part.server) {
+            true => line(part, None, Some("not measured")),
+            false => line(part, Some(0), Some("not installed")),
+        });
+    }
+    lines
+}
+
+pub fn summary(survey: &Survey) -> String {
+    let is_on = |server: &&str| !survey.switches.server_is_off(server) && !is_disabled(survey, server);
+    let on: Vec<_> = server_names(survey).filter(is_on).collect();
+    let (servers, tokens) = (counted(on.len(), "MCP server"), counted(survey.server_tokens(), "token"));
+    match on.iter().filter(|server| is_unmeasured(survey, server)).count() {
+        0 => format!("{servers} on: {tokens} per request"),
+        count if count == on.len() => format!("{servers} on, not measured; run {HOW_TO_MEASURE}"),
+        count => format!("{servers} on: {tokens} per request, and {count} not measured; run {HOW_TO_MEASURE}"),
+    }
+}
+
+fn server_names(survey: &Survey) -> impl Iterator<Item = &str> {
+    survey.servers.iter().map(|server| server.name.as_str())
+}
+
+fn is_disabled(survey: &Survey, name: &str) -> bool {
+    survey.servers.iter().any(|server| server.name == name && server.status == "disabled")
+}
+
+fn is_unmeasured(survey: &Survey, name: &str) -> bool {
+    server_names(survey).any(|server| server == name)
+        && !is_disabled(survey, name)
+        && survey.measured.get(name).is_none()
+}
+
+fn switched_off(switches: &Switches) -> impl Iterator<Item = Part> {
+    let tools = switches
+        .disabled_tools
+        .iter()
+        .flat_map(|(server, tools)| tools.iter().map(|tool| Part::new(server, Some(tool))));
+    switches.disabled_servers.iter().map(|server| Part::new(server, None)).chain(tools)
+}
