@@ -154,7 +154,7 @@ fn an_interrupt_leaves_no_server_running() {
 fn a_server_that_a_project_names_or_alters_needs_consent() {
     let mut sandbox = Sandbox::default();
     sandbox.set_env("KEY", SECRET);
-    let kitchen = kitchen_after("echo > started");
+    let kitchen = kitchen_after(&format!("TOKEN={SECRET} true 'Authorization: Bearer {SECRET}'; echo > started"));
     let mut altered = kitchen.clone();
     altered["environment"] = json!({ "A": "{env:KEY}", "B": SECRET });
     altered["command"].as_array_mut().unwrap().extend(["--api-key", SECRET, "x", "{env:KEY}"].map(Value::from));
@@ -162,7 +162,8 @@ fn a_server_that_a_project_names_or_alters_needs_consent() {
     configure(&sandbox, "opencode.json", json!({ "kitchen": altered }));
 
     let shown = measure(&sandbox, "").stderr;
-    for part in ["echo > started", "--api-key …", "sets A = <text with {env:KEY}>", "sets B = …", "kitchen: skipped"]
+    for part in
+        ["echo > started", "--api-key …", "x {env:KEY}", "sets A, with {env:KEY}", "sets B\n", "kitchen: skipped"]
     {
         assert!(shown.contains(part), "{shown}");
     }
@@ -193,4 +194,17 @@ fn the_grammar() {
     transcript += &steps.map(step).concat();
     transcript += &["off mcp:kitchen mcp:kichen", "off mcp:kitchen/biol", "manual mcp:kitchen", ""].map(step).concat();
     insta::assert_snapshot!(transcript);
+}
+
+#[test]
+fn a_choice_in_the_tuis_list_flips_a_tool() {
+    let sandbox = Sandbox::default();
+    configure(&sandbox, GLOBAL, json!({ "kitchen": mcp_server(&[("boil", "Boils a liquid")]) }));
+    measure(&sandbox, "");
+    let call =
+        json!({ "hook": "slash", "host": 1, "payload": { "command": "skill-toggle", "picked": "mcp:kitchen/boil" } });
+    let reply = sandbox.prepare("context-preview", &["hook"]).stdin(call.to_string()).run().success().json();
+    let tool = reply["effects"][1]["choices"].as_array().unwrap().last().unwrap();
+    assert_eq!(tool["value"], "mcp:kitchen/boil");
+    assert!(tool["footer"].as_str().unwrap().contains("tokens  off"), "{tool}");
 }

@@ -1,7 +1,7 @@
 //! MCP switches and costs in the real hosts, judged by what the provider receives.
 
 use ctxbelt_core::tokens::Encoding;
-use ctxbelt_lab::{Host, Kind, Lab, Request, Step, mcp_server, on_both_hosts};
+use ctxbelt_lab::{Host, Kind, Lab, Request, Step, eventually, mcp_server, on_both_hosts};
 use serde_json::{Value, json};
 
 use super::set_up;
@@ -130,9 +130,15 @@ fn the_saving_is_what_the_request_loses(host: Host) {
         let promised = toggle(&lab, &["off", name])["savedTokens"].as_f64().unwrap();
         let after = size();
         println!("{host:?} {name}: promised {promised}, saved {}", before - after);
-        // The catalogue's own wording changes with it, which the promise leaves out.
-        let allowed = if host == Host::Two && name.starts_with("mcp:archive") { 0.35 } else { 0.05 };
-        assert!((promised / (before - after) - 1.0).abs() <= allowed, "{name}: {promised}, {}", before - after);
+        assert!((promised / (before - after) - 1.0).abs() <= 0.05, "{name}: {promised}, {}", before - after);
         before = after;
     }
+
+    // The breakdown of a session agrees, though on OpenCode 1 it adds measured tools that no hook shows.
+    toggle(&lab, &["on", "mcp:archive_new"]);
+    let session = host_server.session();
+    session.prompt("hello");
+    let breakdown = || lab.command("context-preview", &["session", &session.id, "--json"]).stdout;
+    eventually("the breakdown", || breakdown().contains("\"archive_new\""));
+    assert!(!breakdown().contains("\"archive\"") && !breakdown().contains("\"direct\""), "{}", breakdown());
 }

@@ -14,6 +14,8 @@ const SUMMARY_LIMIT: usize = 120;
 const HOST_NAMESPACE: &str = "opencode";
 const HOST_PINNED: usize = 333;
 const HOST_ENTRIES: [usize; 4] = [94, 140, 152, 496];
+/// In tokens: the explanation of `search`, which only a partial catalogue has.
+const PARTIAL_NOTICE: isize = 175;
 
 /// Each server's entries, shortest first.
 #[derive(Default)]
@@ -47,9 +49,12 @@ impl Catalogue {
         self.on(server, switches).take(count).map(|entry| (&*entry.tool, &*entry.line))
     }
 
-    /// About how many tokens of the host's own entries the servers crowd out.
-    pub fn displaced(&self, switches: &Switches) -> usize {
-        HOST_ENTRIES.iter().skip(self.share(HOST_NAMESPACE, switches)).sum()
+    /// About how many tokens the servers change the host's own text by: they crowd out its entries, and add a notice.
+    pub fn side_effect(&self, switches: &Switches) -> isize {
+        let displaced: usize = HOST_ENTRIES.iter().skip(self.share(HOST_NAMESPACE, switches)).sum();
+        let is_cut = |server: &String| self.shown(server, switches).count() < self.on(server, switches).count();
+        let notice = if displaced > 0 || self.0.keys().any(is_cut) { PARTIAL_NOTICE } else { 0 };
+        notice - displaced.cast_signed()
     }
 
     fn on<'a>(&'a self, server: &'a str, switches: &'a Switches) -> impl Iterator<Item = &'a Entry> {

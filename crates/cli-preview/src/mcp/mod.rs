@@ -22,6 +22,9 @@ pub use self::measure::{measure_in_host, measure_in_shell};
 use crate::project;
 use crate::switches::Switches;
 
+/// The tokens of the line that OpenCode 2 puts before a catalogued server's instructions.
+const POINTER_TO_CATALOGUE: usize = 18;
+
 /// The enabled servers that were measured under the config that they have now.
 #[derive(Default)]
 pub struct Measured(BTreeMap<String, Measurement>);
@@ -87,7 +90,7 @@ impl Measured {
         let catalogue = Rc::new(Catalogue::new(listed.map(|(server, answer)| (&*server.name, &*answer.tools))));
         let measurements = current.into_iter().map(|(server, answer)| {
             let measurement = Measurement {
-                tools: answer.tools.into_iter().map(|tool| tool.into_definition(config.generation)).collect(),
+                tools: answer.tools.into_iter().map(ListedTool::into_definition).collect(),
                 instructions: answer.instructions,
                 catalogue: server.catalogued.then(|| catalogue.clone()),
             };
@@ -100,18 +103,18 @@ impl Measured {
         self.0.get(server)
     }
 
-    /// What the servers take from the host's own part of the catalogue, and give back when they go.
-    pub(crate) fn displaced(&self, switches: &Switches) -> usize {
+    /// What the servers together add to the host's own part of the catalogue, or take from it.
+    pub(crate) fn side_effect(&self, switches: &Switches) -> isize {
         let catalogue = self.0.values().find_map(|measurement| measurement.catalogue.as_ref());
-        catalogue.map_or(0, |catalogue| catalogue.displaced(switches))
+        catalogue.map_or(0, |catalogue| catalogue.side_effect(switches))
     }
 }
 
 impl ListedTool {
-    fn into_definition(self, generation: Generation) -> ToolDefinition {
+    fn into_definition(self) -> ToolDefinition {
         let mut parameters = self.input_schema;
-        // OpenCode 1 closes every schema before it sends it.
-        if let (Generation::One, Some(schema)) = (generation, parameters.as_object_mut()) {
+        // Both hosts close every schema before they send it.
+        if let Some(schema) = parameters.as_object_mut() {
             schema.entry("properties").or_insert(json!({}));
             schema.insert("additionalProperties".into(), false.into());
         }
@@ -133,7 +136,10 @@ pub fn cost(
         return 0;
     }
     let tools = match &measurement.catalogue {
-        Some(catalogue) => encoding.count(&catalogue.section(server, switches)),
+        Some(catalogue) => {
+            let pointer = measurement.instructions.as_ref().map_or(0, |_| POINTER_TO_CATALOGUE);
+            encoding.count(&catalogue.section(server, switches)) + pointer
+        }
         None => on.into_iter().map(|tool| encoding.count(&schema(server, tool))).sum(),
     };
     tools + encoding.count(&instructions(server, measurement))

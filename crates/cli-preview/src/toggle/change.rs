@@ -60,8 +60,7 @@ pub fn apply(action: Action, names: &[String], survey: &mut Survey, context: &Co
 
     let mut cost_with = |switches| {
         survey.switches = switches;
-        (survey.tokens() + survey.server_tokens()).cast_signed()
-            - survey.measured.displaced(&survey.switches).cast_signed()
+        (survey.tokens() + survey.server_tokens()).cast_signed() + survey.measured.side_effect(&survey.switches)
     };
     let saved_tokens = cost_with(before) - cost_with(after);
 

@@ -90,7 +90,8 @@ impl Cursor<'_> {
         let mut place = self.place_of(value.range().start);
         if let ast::Value::StringLit(text) = &value {
             let written = self.original.get(self.offset..self.substituted.original_offset(text.range.end));
-            place.references = substitution::references(written.unwrap_or_default());
+            let template = written.filter(|written| !substitution::references(written).is_empty());
+            place.template = template.map(|written| written.trim_matches('"').to_owned());
         }
         let value = match value {
             ast::Value::NullKeyword(_) => Value::Null,

@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::document::Reader;
-use super::locations;
 use super::tree::Node;
+use super::{locations, substitution};
 use crate::Generation;
 use crate::store::short_hash;
 
@@ -93,29 +93,27 @@ fn leaves(node: &Node) -> Vec<&Node> {
 fn outline(entry: &Node, is_projects: impl Fn(&Node) -> bool) -> Vec<String> {
     let mut lines = Vec::new();
     if entry.text_at("type") == Some("remote") {
-        lines.extend(entry.get("url").map(|url| format!("connects to {}", shown(url, site))));
+        lines.extend(entry.get("url").map(|url| format!("connects to {}{}", site(written(url)), sources(url))));
     } else {
-        let command = entry.items_at("command");
-        let word = |(index, node): (usize, &Node)| match index.checked_sub(1) {
-            Some(_) if !is_projects(node) => WITHHELD.to_owned(),
-            before => shown(node, |word| argument(word, before.and_then(|before| command[before].text()))),
-        };
-        lines.push(format!("runs {}", command.iter().enumerate().map(word).collect::<Vec<_>>().join(" ")));
-        lines.extend(entry.get("cwd").map(|folder| format!("in {}", shown(folder, str::to_owned))));
+        // The arguments of the user's own command are nothing to agree to.
+        let words = entry.items_at("command").iter().enumerate();
+        let words = words.map(|(index, word)| if index == 0 || is_projects(word) { written(word) } else { WITHHELD });
+        lines.push(format!("runs {}", command_line(words)));
+        lines.extend(entry.get("cwd").map(|folder| format!("in {}", written(folder))));
     }
     for (key, verb) in [("environment", "sets"), ("headers", "sends the header")] {
-        let line = |(name, node)| format!("{verb} {name} = {}", shown(node, |_| WITHHELD.to_owned()));
-        lines.extend(entry.entries_at(key).into_iter().map(line));
+        lines.extend(entry.entries_at(key).into_iter().map(|(name, node)| format!("{verb} {name}{}", sources(node))));
     }
     lines
 }
 
-/// A string that was filled in is shown by what it reads, and any other by `show`.
-fn shown(node: &Node, show: impl Fn(&str) -> String) -> String {
-    match &node.place.references[..] {
-        [] => show(node.text().unwrap_or_default()),
-        references => format!("<text with {}>", references.join(" and ")),
-    }
+fn written(node: &Node) -> &str {
+    node.place.template.as_deref().or(node.text()).unwrap_or_default()
+}
+
+fn sources(node: &Node) -> String {
+    let references = substitution::references(written(node));
+    if references.is_empty() { String::new() } else { format!(", with {}", references.join(" and ")) }
 }
 
 /// A key can be in a URL's user, path or query.
@@ -125,19 +123,25 @@ fn site(url: &str) -> String {
     format!("{scheme}://{}/{WITHHELD}", authority.rsplit('@').next().unwrap_or_default())
 }
 
-/// A word of a command, less what it or the flag before it marks as a credential.
-fn argument(word: &str, before: Option<&str>) -> String {
+/// The words, less those that their own name or the word before marks as a credential.
+fn command_line<'a>(words: impl Iterator<Item = &'a str>) -> String {
     let names_secret = |name: &str| {
         let name = name.to_ascii_lowercase();
-        !name.contains(' ') && ["key", "token", "secret", "password", "auth", "header"].iter().any(|s| name.contains(s))
+        ["key", "token", "secret", "password", "auth"].iter().any(|mark| name.contains(mark))
     };
-    match word.split_once('=') {
-        _ if before.is_some_and(|flag| flag.starts_with('-') && !flag.contains('=') && names_secret(flag)) => {
-            WITHHELD.to_owned()
-        }
-        Some((name, _)) if names_secret(name) && !name.contains("://") => format!("{name}={WITHHELD}"),
-        _ if word.contains(char::is_whitespace) => format!("{word:?}"),
-        _ if word.contains("://") => site(word),
-        _ => word.to_owned(),
+    let (mut shown, mut before) = (Vec::new(), "");
+    for word in words {
+        let is_label = before.starts_with('-') && !before.contains('=') || before.ends_with(':');
+        let is_secret = is_label && names_secret(before) || ["Bearer", "Basic"].iter().any(|end| before.ends_with(end));
+        shown.push(match word.split_once('=') {
+            _ if word.contains(char::is_whitespace) => format!("'{}'", command_line(word.split_whitespace())),
+            _ if !substitution::references(word).is_empty() => word.to_owned(),
+            _ if is_secret => WITHHELD.to_owned(),
+            Some((name, _)) if names_secret(name) && !name.contains("://") => format!("{name}={WITHHELD}"),
+            _ if word.contains("://") => site(word),
+            _ => word.to_owned(),
+        });
+        before = word;
     }
+    shown.join(" ")
 }

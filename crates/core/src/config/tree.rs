@@ -31,8 +31,8 @@ pub struct Place {
     pub file: Arc<Path>,
     pub line: usize,
     pub column: usize,
-    /// The `{env:}` and `{file:}` references that the string here was filled in from.
-    pub references: Vec<String>,
+    /// The string here as it was written, if `{env:}` or `{file:}` was filled into it.
+    pub template: Option<String>,
 }
 
 /// Something wrong in a user's file, shown as `file:line:column: cause`.
@@ -151,11 +151,11 @@ impl Node {
 
 impl Place {
     pub fn start_of(file: &Path) -> Self {
-        Self { file: file.into(), line: 1, column: 1, references: Vec::new() }
+        Self { file: file.into(), line: 1, column: 1, template: None }
     }
 
     pub fn at(&self, line: usize, column: usize) -> Self {
-        Self { file: self.file.clone(), line, column, references: Vec::new() }
+        Self { file: self.file.clone(), line, column, template: None }
     }
 
     pub fn fault(&self, cause: impl Into<String>) -> Fault {
