@@ -138,7 +138,12 @@ fn the_saving_is_what_the_request_loses(host: Host) {
     toggle(&lab, &["on", "mcp:archive_new"]);
     let session = host_server.session();
     session.prompt("hello");
-    let breakdown = || lab.command("context-preview", &["session", &session.id, "--json"]).stdout;
-    eventually("the breakdown", || breakdown().contains("\"archive_new\""));
-    assert!(!breakdown().contains("\"archive\"") && !breakdown().contains("\"direct\""), "{}", breakdown());
+    eventually("the breakdown to count one server", || {
+        let printed = lab.command("context-preview", &["session", &session.id, "--json"]).stdout;
+        let breakdown: Value = serde_json::from_str(&printed).unwrap_or_default();
+        let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+        let items = list(&breakdown["categories"]).into_iter().flat_map(|category| list(&category["items"]));
+        let names = items.filter(|item| item["tokens"] != 0).filter_map(|item| item["name"].as_str().map(String::from));
+        names.filter(|name| name.starts_with("archive") || name == "direct").eq(["archive_new"])
+    });
 }

@@ -90,7 +90,7 @@ impl Measured {
         let catalogue = Rc::new(Catalogue::new(listed.map(|(server, answer)| (&*server.name, &*answer.tools))));
         let measurements = current.into_iter().map(|(server, answer)| {
             let measurement = Measurement {
-                tools: answer.tools.into_iter().map(ListedTool::into_definition).collect(),
+                tools: answer.tools.into_iter().map(|tool| tool.into_definition(config.generation)).collect(),
                 instructions: answer.instructions,
                 catalogue: server.catalogued.then(|| catalogue.clone()),
             };
@@ -111,10 +111,10 @@ impl Measured {
 }
 
 impl ListedTool {
-    fn into_definition(self) -> ToolDefinition {
+    fn into_definition(self, generation: Generation) -> ToolDefinition {
         let mut parameters = self.input_schema;
-        // Both hosts close every schema before they send it.
-        if let Some(schema) = parameters.as_object_mut() {
+        // OpenCode 1 closes every schema before it sends it.
+        if let (Generation::One, Some(schema)) = (generation, parameters.as_object_mut()) {
             schema.entry("properties").or_insert(json!({}));
             schema.insert("additionalProperties".into(), false.into());
         }
@@ -140,24 +140,33 @@ pub fn cost(
             let pointer = measurement.instructions.as_ref().map_or(0, |_| POINTER_TO_CATALOGUE);
             encoding.count(&catalogue.section(server, switches)) + pointer
         }
-        None => on.into_iter().map(|tool| encoding.count(&schema(server, tool))).sum(),
+        None => on.into_iter().map(|tool| encoding.count(&schema(server, tool, generation))).sum(),
     };
     tools + encoding.count(&instructions(server, measurement))
 }
 
 /// What each tool adds while all are on. One that does not fit the catalogue adds nothing.
-pub(crate) fn tool_costs<'a>(server: &str, measurement: &'a Measurement, encoding: Encoding) -> Vec<(&'a str, usize)> {
+pub(crate) fn tool_costs<'a>(
+    server: &str,
+    measurement: &'a Measurement,
+    generation: Generation,
+    encoding: Encoding,
+) -> Vec<(&'a str, usize)> {
     let all_on = Switches::default();
     let shown = measurement.catalogue.as_ref().map(|catalogue| BTreeMap::from_iter(catalogue.shown(server, &all_on)));
     let tokens = |tool: &ToolDefinition| match &shown {
         Some(shown) => shown.get(&*tool.name).map_or(0, |line| encoding.count(line)),
-        None => encoding.count(&schema(server, tool)),
+        None => encoding.count(&schema(server, tool, generation)),
     };
     measurement.tools.iter().map(|tool| (&*tool.name, tokens(tool))).collect()
 }
 
-fn schema(server: &str, tool: &ToolDefinition) -> String {
-    ToolDefinition { name: full_name(server, &tool.name), ..tool.clone() }.as_sent()
+fn schema(server: &str, tool: &ToolDefinition, generation: Generation) -> String {
+    let sent = ToolDefinition { name: full_name(server, &tool.name), ..tool.clone() }.as_sent();
+    match (generation, sent.strip_suffix("}}")) {
+        (Generation::Two, Some(open)) => format!("{open},\"strict\":false}}}}"),
+        _ => sent,
+    }
 }
 
 /// What the model, the permission rules and the hooks call a server's tool.

@@ -144,7 +144,7 @@ pub fn lines(survey: &Survey) -> Vec<Line> {
                 false => vec![line(part, None, Some("not measured"))],
             };
         };
-        let mut tools = mcp::tool_costs(server, measurement, survey.encoding);
+        let mut tools = mcp::tool_costs(server, measurement, survey.host.generation, survey.encoding);
         tools.sort_by_key(|(tool, tokens)| (Reverse(*tokens), *tool));
         let tools = tools.into_iter().map(|(tool, tokens)| {
             line(Part::new(server, Some(tool)), Some(tokens), (tokens == 0).then_some("found only by search"))
