@@ -1,7 +1,6 @@
 //! What setup or uninstall is about to do: worked out in full, shown, agreed to, and only then done.
 
 use std::fs;
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
@@ -66,7 +65,7 @@ impl<'a> Plan<'a> {
             return cli::print(&format!("{HEADING}Changes made:{HEADING:#}\n{steps}")).map(|()| true);
         }
         cli::print(&format!("{HEADING}{command} would:{HEADING:#}\n{steps}"))?;
-        let agreed = consent == Consent::Ask && confirm("Go ahead?")?;
+        let agreed = consent == Consent::Ask && cli::confirm("Go ahead?")?;
         if agreed { self.carry_out() } else { cli::print("Nothing was changed.\n") }.map(|()| agreed)
     }
 
@@ -81,17 +80,6 @@ impl<'a> Plan<'a> {
         }
         Ok(())
     }
-}
-
-pub fn can_ask() -> bool {
-    io::stdin().is_terminal() && io::stderr().is_terminal()
-}
-
-pub fn confirm(question: &str) -> Result<bool> {
-    anstream::eprint!("{} [y/N] ", terminal::printable(question));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).context("cannot read your answer")?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 /// Deletes a file, or a folder with all that is in it.

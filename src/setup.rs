@@ -53,7 +53,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
         cli::print(&format!("ctxbelt is already set up for {place}. Nothing was changed.\n"))?;
     } else if arguments.dry_run {
         plan.offer("Setup", Consent::Withheld)?;
-    } else if !arguments.yes && !plan::can_ask() {
+    } else if !arguments.yes && !cli::can_ask() {
         plan.offer("Setup", Consent::Withheld)?;
         bail!("there is no terminal to ask on; pass --yes to go ahead");
     } else if plan.offer("Setup", if arguments.yes { Consent::Given } else { Consent::Ask })? {

@@ -55,7 +55,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
         lines.push(format!("ctxbelt is not set up for {}. Nothing was changed.", scope.describe(context)));
     } else if arguments.dry_run {
         plan.offer("Uninstall", Consent::Withheld)?;
-    } else if plan.offer("Uninstall", if arguments.yes || !plan::can_ask() { Consent::Given } else { Consent::Ask })? {
+    } else if plan.offer("Uninstall", if arguments.yes || !cli::can_ask() { Consent::Given } else { Consent::Ask })? {
         lines.extend([String::new(), "Restart OpenCode to unload the plugin.".to_owned()]);
         lines.extend(kept_data(context).iter().map(|path| format!("Kept: {}", context.abbreviate(path))));
     } else {

@@ -76,10 +76,10 @@ fn may_run(arguments: &Arguments, context: &Context, tool: &Listed) -> Result<bo
     let Some(file) = tool.named_in.as_ref().filter(|file| **file != Options::global_path(context)) else {
         return Ok(true);
     };
-    if arguments.trust_project || arguments.json || !plan::can_ask() {
+    if arguments.trust_project || arguments.json || !cli::can_ask() {
         return Ok(arguments.trust_project);
     }
-    plan::confirm(&format!("{} names the command {:?}. Run it?", context.abbreviate(file), tool.command))
+    cli::confirm(&format!("{} names the command {:?}. Run it?", context.abbreviate(file), tool.command))
 }
 
 fn options(roster: &Roster) -> Vec<Finding> {

@@ -1,5 +1,6 @@
 //! The binaries in a sandbox, with no OpenCode.
 
+pub mod advise;
 pub mod doctor;
 mod fixed_cost;
 mod mcp;

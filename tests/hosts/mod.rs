@@ -1,5 +1,6 @@
 //! Tests that start the real OpenCode 1 and 2.
 
+mod advise;
 mod breakdown;
 mod fixed_cost;
 mod mcp;

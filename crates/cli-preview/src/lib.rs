@@ -1,5 +1,6 @@
 //! `context-preview` shows what skills and MCP servers add to each request, and `skill-toggle` switches skills off.
 
+mod advise;
 mod breakdown;
 mod cache;
 mod fixed;

@@ -107,6 +107,10 @@ impl Aliases {
         };
         Self(skills.iter().filter_map(alias).collect())
     }
+
+    pub fn other_name(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
 }
 
 impl fmt::Display for Switch {

@@ -1,10 +1,10 @@
 //! What every binary does around its work: arguments, output, warnings and the exit code.
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use serde::Serialize;
 
 use crate::Context;
@@ -39,6 +39,17 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
 /// Says something on stderr without failing. From a hook, the shim shows it to the user once.
 pub fn warn(message: impl Display) {
     report(WARNING, "warning", message);
+}
+
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+pub fn confirm(question: &str) -> Result<bool> {
+    anstream::eprint!("{} [y/N] ", terminal::printable(question));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).context("cannot read your answer")?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 fn report(style: anstyle::Style, label: &str, message: impl Display) {

@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 
 use crate::{Host, Sandbox};
 
+const PATH: &str = "~/.local/share/opencode/opencode.db";
+
 pub struct History {
     pub connection: Connection,
 }
@@ -12,7 +14,7 @@ pub struct History {
 impl History {
     /// At OpenCode's usual place, with the tables of each of `hosts`.
     pub fn create(sandbox: &Sandbox, hosts: &[Host]) -> Self {
-        let connection = Connection::open(sandbox.write("~/.local/share/opencode/opencode.db", "")).unwrap();
+        let connection = Connection::open(sandbox.write(PATH, "")).unwrap();
         let mut schema = "PRAGMA synchronous = OFF; CREATE TABLE project (id TEXT PRIMARY KEY, worktree);".to_owned();
         for host in hosts {
             let (sessions, messages) = tables(*host);
@@ -27,6 +29,11 @@ impl History {
         }
         connection.execute_batch(&schema).unwrap();
         Self { connection }
+    }
+
+    /// The one that a real host has made.
+    pub fn open(sandbox: &Sandbox) -> Self {
+        Self { connection: Connection::open(sandbox.path(PATH)).unwrap() }
     }
 
     /// Its title is `Title of ID`.

@@ -50,6 +50,8 @@ pub struct Arguments {
 enum Command {
     /// Show what a session's last request was made of
     Session(breakdown::Arguments),
+    /// List the skills and MCP servers that this project pays for and does not use
+    Advise(crate::advise::Arguments),
     #[command(flatten)]
     Protocol(protocol::Subcommand),
 }
@@ -57,6 +59,7 @@ enum Command {
 pub fn run(arguments: Arguments, context: &Context) -> Result<ExitCode> {
     match arguments.command {
         Some(Command::Session(arguments)) => return breakdown::run(arguments, context).map(|()| ExitCode::SUCCESS),
+        Some(Command::Advise(arguments)) => return crate::advise::run(&arguments, context),
         Some(Command::Protocol(command)) => return command.run(&TOOL, context),
         None => {}
     }

@@ -4,6 +4,7 @@ mod change;
 mod listing;
 mod servers;
 pub(crate) mod slash;
+mod unused;
 
 use std::process::ExitCode;
 
@@ -23,7 +24,8 @@ skill-toggle on|off NAME...    an off skill is not offered and cannot be loaded
 skill-toggle manual NAME...    hide it from the model; you can still call it
 skill-toggle toggle NAME...
 skill-toggle on|off mcp:NAME   an MCP server; mcp:NAME/TOOL is one of its tools
-skill-toggle on|off all        every skill; mcp:all is every server";
+skill-toggle on|off all        every skill; mcp:all is every server
+skill-toggle off --unused      what `context-preview advise` lists";
 
 /// Switch OpenCode's skills and MCP servers off and on for this project
 #[derive(clap::Parser)]
@@ -35,12 +37,17 @@ pub struct Arguments {
     /// The OpenCode generation [default: the one that ran last, else the one on PATH]
     #[arg(long)]
     host: Option<Generation>,
+    #[command(flatten)]
+    unused: unused::Options,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(arguments: Arguments, context: &Context) -> Result<ExitCode> {
+    if arguments.unused.wanted {
+        return unused::in_shell(&arguments, context);
+    }
     let mut survey = Survey::take(context, Host::choose(context, arguments.host))?;
     let outcome = execute(&arguments.words, &mut survey, context)?;
     match outcome {
@@ -49,12 +56,6 @@ pub fn run(arguments: Arguments, context: &Context) -> Result<ExitCode> {
         None => cli::print(&listing::table(&survey))?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Switches off skills and `mcp:` names, and gives the text to print.
-pub fn switch_off(names: &[String], survey: &mut Survey, context: &Context) -> Result<String> {
-    let outcome = change::apply(Action::Set(Switch::Off), names, survey, context)?;
-    Ok(for_shell(&outcome, survey, context))
 }
 
 fn for_shell(outcome: &Outcome, survey: &Survey, context: &Context) -> String {

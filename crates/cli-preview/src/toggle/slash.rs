@@ -28,6 +28,9 @@ fn typed(line: &str, survey: &mut Survey, context: &Context) -> Result<Vec<Effec
         let forms: Vec<_> = GRAMMAR.lines().filter_map(|line| Some(format!("/{}", line.split("  ").next()?))).collect();
         return Ok(vec![toast(Variant::Info, forms.join("\n"))]);
     };
+    if arguments.unused.wanted {
+        return super::unused::in_tui(&arguments, survey, context);
+    }
     let outcome = execute(&arguments.words, survey, context)?;
     let message = match &outcome {
         _ if arguments.json => listing::json(survey, outcome.as_ref()).to_string(),
@@ -57,6 +60,6 @@ fn list(survey: &Survey, on_close: Vec<Effect>) -> Effect {
     Effect::Pick { title: listing::heading(survey), choices: listing::choices(survey), on_close }
 }
 
-fn toast(variant: Variant, message: String) -> Effect {
+pub(super) fn toast(variant: Variant, message: String) -> Effect {
     Effect::toast(variant, COMMAND.name, message)
 }

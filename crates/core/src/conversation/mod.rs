@@ -146,7 +146,7 @@ fn no_arguments() -> Box<RawValue> {
 }
 
 /// The path in a `file:` URL.
-fn file_path(url: &str) -> Option<PathBuf> {
+pub(crate) fn file_path(url: &str) -> Option<PathBuf> {
     let encoded = url.strip_prefix("file://")?.split(['?', '#']).next()?;
     Some(percent_encoding::percent_decode_str(encoded).decode_utf8_lossy().into_owned().into())
 }

@@ -6,6 +6,7 @@ mod messages;
 mod schema;
 mod sessions;
 mod steps;
+mod uses;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension};
 use self::schema::Tables;
 pub use self::sessions::{Session, index_by_prefix};
 pub use self::steps::{Origin, Step};
+pub use self::uses::Uses;
 use crate::Context;
 
 const BUSY_PATIENCE: Duration = Duration::from_secs(5);

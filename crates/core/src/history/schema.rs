@@ -13,13 +13,14 @@ const MESSAGE_COLUMNS: [&str; 4] = ["id", "session_id", "time_created", "data"];
 pub struct Tables {
     pub one: bool,
     pub two: bool,
+    pub parts_of_two: bool,
 }
 
 impl Tables {
     pub fn of(connection: &Connection) -> Result<Self> {
         let names = strings(connection, "SELECT name FROM sqlite_schema WHERE type = ?1", "table")?;
         let has = |table: &str| names.iter().any(|name| name == table);
-        let tables = Self { one: has("session"), two: has("session_v2") };
+        let tables = Self { one: has("session"), two: has("session_v2"), parts_of_two: has("session_part") };
         ensure!(
             tables.one || tables.two,
             "unknown schema: it has neither OpenCode 1's nor OpenCode 2's sessions; {UPGRADE}"

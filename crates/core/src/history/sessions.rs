@@ -35,6 +35,12 @@ pub(super) struct Lifetime {
     pub updated: i64,
 }
 
+/// A session's time is that of its last prompt, which its steps can trail by as long as a turn lasts.
+pub(super) const LONGEST_TURN: i64 = 7 * 24 * 60 * 60 * 1000;
+
+/// In the root `?1` or in `?2`, which is below it. There may be other repositories below, each with a root of its own.
+const IN_ROOT: &str = "(s.directory = ?1 OR instr(s.directory, ?2) = 1 AND instr(ifnull(p.worktree, ''), ?2) != 1)";
+
 const COLUMNS: &str = "s.id, s.parent_id, s.title, s.directory, p.worktree, s.time_created, s.time_updated";
 const TOTALS: &str =
     ", s.tokens_input, s.tokens_output, s.tokens_reasoning, s.tokens_cache_read, s.tokens_cache_write, s.cost";
@@ -55,16 +61,26 @@ impl Database {
 
     /// The one used last in `root` or below it, subagents aside.
     pub fn latest_session(&self, root: &Path) -> Result<Option<Session>> {
-        let root = root.to_string_lossy();
-        let below = format!("{}{}", root.trim_end_matches(std::path::MAIN_SEPARATOR), std::path::MAIN_SEPARATOR);
-        // Below the root there may be other repositories, each with a root of its own.
-        let condition = "s.parent_id IS NULL AND (s.directory = ?1 OR instr(s.directory, ?2) = 1 AND instr(ifnull(p.worktree, ''), ?2) != 1) \
-            ORDER BY s.time_updated DESC LIMIT 1";
-        let Some(latest) = self.select(condition, &[&root, &below])?.into_iter().max_by_key(|session| session.updated)
+        let (root, below) = root_and_below(root);
+        let condition = format!("s.parent_id IS NULL AND {IN_ROOT} ORDER BY s.time_updated DESC LIMIT 1");
+        let Some(latest) = self.select(&condition, &[&root, &below])?.into_iter().max_by_key(|session| session.updated)
         else {
             return Ok(None);
         };
         self.session(&latest.id)
+    }
+
+    /// Those in `root` or below it, and in the repository's other worktrees and clones, which OpenCode gives one id.
+    pub fn project_sessions(&self, root: &Path) -> Result<Vec<Session>> {
+        let (root, below) = root_and_below(root);
+        let ids_in = |table| {
+            format!(
+                " UNION SELECT p.id FROM {table} s JOIN project p ON p.id = s.project_id WHERE p.worktree != '/' AND {IN_ROOT}"
+            )
+        };
+        let ids: String = self.session_tables().map(ids_in).collect();
+        let condition = format!("{IN_ROOT} OR s.project_id IN (SELECT id FROM project WHERE worktree = ?1{ids})");
+        self.select(&condition, &[&root, &below])
     }
 
     /// Its subagents' sessions, and theirs.
@@ -124,6 +140,10 @@ impl Database {
 }
 
 impl Session {
+    pub fn may_have_steps_since(&self, since: i64) -> bool {
+        self.updated >= since.saturating_sub(LONGEST_TURN)
+    }
+
     fn read(row: &Row, in_two: bool) -> rusqlite::Result<Self> {
         let directory = PathBuf::from(row.get::<_, String>(3)?);
         // Everything outside git belongs to one project, whose root is "/".
@@ -153,6 +173,12 @@ impl Session {
         }
         self.in_two = true;
     }
+}
+
+fn root_and_below(root: &Path) -> (String, String) {
+    let root = root.to_string_lossy().into_owned();
+    let below = format!("{}{}", root.trim_end_matches(std::path::MAIN_SEPARATOR), std::path::MAIN_SEPARATOR);
+    (root, below)
 }
 
 /// Which of `ids` the user means. They all start with `typed`.

@@ -8,6 +8,7 @@ use anyhow::{Context as _, Result, anyhow};
 use rusqlite::params;
 use serde::Deserialize;
 
+use super::sessions::LONGEST_TURN;
 use super::{Database, Session};
 use crate::usage::{HostTokens, Usage};
 
@@ -19,7 +20,7 @@ const FROM_ONE: &str =
 const FROM_TWO: &str = "SELECT time_created, data, type FROM session_message \
     WHERE session_id = ?1 AND time_created BETWEEN ?2 AND ?3 AND +type IN ('assistant', 'compaction')";
 /// OpenCode 1's row is the better one: the copy of a compaction has lost its usage.
-const UNLESS_IN_ONE: &str = " AND id NOT IN (SELECT id FROM message WHERE session_id = ?1)";
+pub(super) const UNLESS_IN_ONE: &str = " AND id NOT IN (SELECT id FROM message WHERE session_id = ?1)";
 
 #[derive(Clone, Copy, Debug)]
 pub struct Step<'a> {
@@ -138,8 +139,6 @@ impl Database {
     }
 
     fn held_by_earlier_sessions(&self, fork: &Session, first: i64, last: i64) -> Result<HashSet<Identity>> {
-        // A session's time is that of its last prompt, which its steps can trail by as long as a turn lasts.
-        const LONGEST_TURN: i64 = 7 * 24 * 60 * 60 * 1000;
         let mut held = HashSet::new();
         for other in self.lifetimes()? {
             if (other.created, &other.id) < (fork.created, &fork.id)

@@ -1,0 +1,225 @@
+//! `context-preview advise`: what a project pays for in every request and does not use.
+
+mod age;
+mod page;
+mod record;
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use ctxbelt_core::config::HostConfig;
+use ctxbelt_core::history::{Database, Uses};
+use ctxbelt_core::host::Host;
+use ctxbelt_core::skills::Source;
+use ctxbelt_core::terminal::counted;
+use ctxbelt_core::{Context, Generation, cli, instructions};
+use serde::Serialize;
+
+use self::age::{Clock, Configs};
+use self::record::{Record, Spent};
+use crate::survey::{Survey, Surveyed};
+
+pub const USUAL_DAYS: u16 = 30;
+const DAY: i64 = 24 * 60 * 60 * 1000;
+const LARGE_FILE_TOKENS: usize = 4000;
+/// Enough history is this many days of it, with either this many sessions or this many requests in the period.
+const FEWEST_DAYS: u16 = 7;
+const FEWEST_SESSIONS: usize = 3;
+const FEWEST_REQUESTS: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// How long something must have gone unused
+    #[arg(long, default_value_t = USUAL_DAYS, value_parser = clap::value_parser!(u16).range(1..))]
+    days: u16,
+    /// The OpenCode generation [default: the one that ran last, else the one on PATH]
+    #[arg(long)]
+    host: Option<Generation>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Advice {
+    host: Host,
+    days: u16,
+    sessions: usize,
+    requests: usize,
+    /// What is lacking. Nothing is called unused then.
+    too_little_history: Option<String>,
+    /// Dearest first.
+    unused: Vec<Unused>,
+    too_new: Vec<String>,
+    built_in: Vec<String>,
+    oversized_instructions: Vec<Oversized>,
+}
+
+#[derive(Serialize)]
+struct Unused {
+    /// As `skill-toggle` knows it.
+    name: String,
+    /// In each request. `None` for a server that has not been measured.
+    tokens: Option<usize>,
+    #[serde(flatten)]
+    spent: Option<Spent>,
+    command: String,
+}
+
+#[derive(Serialize)]
+struct Oversized {
+    path: PathBuf,
+    tokens: usize,
+    #[serde(flatten)]
+    spent: Spent,
+    command: String,
+}
+
+/// Something that is offered and was not used.
+struct Idle {
+    name: String,
+    tokens: Option<usize>,
+    installed: Option<i64>,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
+    let host = Host::choose(context, arguments.host);
+    let config = HostConfig::load(context, host.generation)?;
+    let survey = Survey::with_config(context, host, &config)?;
+    let advice = Advice::new(context, &config, &survey, arguments.days, arguments.host)?;
+    if arguments.json {
+        cli::print_json(&advice)?;
+    } else {
+        cli::print(&advice.page(context))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Advice {
+    /// `asked` is the generation that the user named, which the commands then name too.
+    pub fn new(
+        context: &Context,
+        config: &HostConfig,
+        survey: &Survey,
+        days: u16,
+        asked: Option<Generation>,
+    ) -> Result<Self> {
+        let now = context.now.as_millisecond();
+        let since = now - i64::from(days) * DAY;
+        let database = Database::open_usual(context)?;
+        let record = database.map(|database| Record::read(context, &database, since)).transpose()?.unwrap_or_default();
+        let clock = Clock::fitting(&Database::usual_path(context), record.began.unwrap_or(now).max(since));
+
+        let mut advice = Self {
+            host: survey.host,
+            days,
+            sessions: record.sessions,
+            requests: record.requests(),
+            too_little_history: shortfall(&record, days, now),
+            unused: vec![],
+            too_new: vec![],
+            built_in: vec![],
+            oversized_instructions: oversized(context, config, survey, &record, clock),
+        };
+        let servers = servers(survey);
+        let configs = Configs::read(context, config.generation);
+        let from_plugins = survey.offered().filter(|skill| skill.path.is_none()).map(|skill| (skill.name.clone(), now));
+        let dated = |(name, _): &(&str, _)| (format!("mcp:{name}"), configs.last_change_naming(name).unwrap_or(now));
+        let first_seen =
+            age::earliest_known(context, config.generation, servers.iter().map(dated).chain(from_plugins).collect());
+        if advice.too_little_history.is_some() {
+            return Ok(advice);
+        }
+
+        let mut idle = Vec::new();
+        for skill in survey.offered().filter(|skill| !is_used(skill, survey, &record.uses)) {
+            // It has no date, and OpenCode 1 keeps no sign that its slash command was run.
+            if skill.source == Source::BuiltIn.to_string() {
+                advice.built_in.push(skill.name.clone());
+                continue;
+            }
+            let installed =
+                skill.path.as_ref().map_or(first_seen.get(&skill.name).copied(), |path| clock.installed(path));
+            idle.push(Idle { name: skill.name.clone(), tokens: Some(skill.tokens), installed });
+        }
+        for (name, tokens) in servers.into_iter().filter(|(name, _)| !record.uses.has_server(name)) {
+            let name = format!("mcp:{name}");
+            idle.push(Idle { installed: first_seen.get(&name).copied(), name, tokens });
+        }
+        idle.sort_by_key(|idle| Reverse(idle.tokens));
+        for Idle { name, tokens, installed } in idle {
+            if installed.is_none_or(|installed| installed > since) {
+                advice.too_new.push(name);
+                continue;
+            }
+            let (spent, command) = (tokens.map(|tokens| record.spent(tokens, since)), off_command(&name, asked));
+            advice.unused.push(Unused { name, tokens, spent, command });
+        }
+        Ok(advice)
+    }
+
+    /// What to give `skill-toggle off`.
+    pub fn unused_names(&self) -> Vec<String> {
+        literally(self.unused.iter().map(|unused| unused.name.clone()).collect())
+    }
+}
+
+fn shortfall(record: &Record, days: u16, now: i64) -> Option<String> {
+    let Some(began) = record.began else { return Some("OpenCode has no sessions of this project".into()) };
+    let (age, needed) = ((now - began) / DAY, days.min(FEWEST_DAYS));
+    if age < needed.into() {
+        let (age, needed) = (counted(age, "day"), counted(needed, "day"));
+        return Some(format!("this project's sessions go back {age}, and it takes {needed}"));
+    }
+    (record.sessions < FEWEST_SESSIONS && record.requests() < FEWEST_REQUESTS)
+        .then(|| format!("it takes {FEWEST_SESSIONS} sessions or {FEWEST_REQUESTS} requests in the period"))
+}
+
+fn is_used(skill: &Surveyed, survey: &Survey, uses: &Uses) -> bool {
+    let names = [Some(skill.name.as_str()), survey.aliases.other_name(&skill.name)];
+    let paths = [skill.path.clone(), skill.path.as_ref().and_then(|path| path.canonicalize().ok())];
+    names.into_iter().flatten().any(|name| uses.has_skill(name))
+        || paths.iter().flatten().any(|path| uses.has_document(path))
+}
+
+/// Those whose tools are offered, each with its tokens if it has been measured.
+fn servers(survey: &Survey) -> Vec<(&str, Option<usize>)> {
+    (survey.servers.iter())
+        .filter(|server| matches!(server.status.as_str(), "enabled" | "connected"))
+        // `mcp:all` would switch off every server.
+        .filter(|server| server.name != "all" && !survey.switches.server_is_off(&server.name))
+        .map(|server| (server.name.as_str(), survey.server_cost(&server.name, &survey.switches)))
+        .filter(|(_, tokens)| *tokens != Some(0))
+        .collect()
+}
+
+fn oversized(context: &Context, config: &HostConfig, survey: &Survey, record: &Record, clock: Clock) -> Vec<Oversized> {
+    let weigh = |file: &instructions::Loaded| {
+        let (path, (_heading, content)) = (file.origin.path()?, file.text.as_ref()?.split_once('\n')?);
+        let tokens = Some(survey.encoding.count(content)).filter(|tokens| *tokens > LARGE_FILE_TOKENS)?;
+        let command = format!("${{EDITOR:-vi}} {}", quoted(&path.to_string_lossy()));
+        Some(Oversized { path: path.to_owned(), tokens, spent: record.spent(tokens, clock.installed(path)?), command })
+    };
+    let mut files: Vec<_> = instructions::discover(context, config).loaded.iter().filter_map(weigh).collect();
+    files.sort_by_key(|file| Reverse(file.tokens));
+    files
+}
+
+fn off_command(name: &str, asked: Option<Generation>) -> String {
+    let host = asked.map_or("", |generation| if generation == Generation::One { " --host 1" } else { " --host 2" });
+    let names: Vec<_> = literally(vec![name.to_owned()]).iter().map(|name| quoted(name)).collect();
+    format!("skill-toggle{host} off {}{}", if name.starts_with('-') { "-- " } else { "" }, names.join(" "))
+}
+
+/// As the only skill, `all` means every skill. Said twice, it is a name.
+fn literally(mut names: Vec<String>) -> Vec<String> {
+    names.extend(names.iter().find(|name| *name == "all").cloned());
+    names
+}
+
+fn quoted(word: &str) -> String {
+    shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned()
+}

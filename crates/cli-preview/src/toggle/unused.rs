@@ -1,0 +1,75 @@
+//! `skill-toggle off --unused`: switches off what `context-preview advise` lists.
+
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use ctxbelt_core::config::HostConfig;
+use ctxbelt_core::host::Host;
+use ctxbelt_core::protocol::{Effect, Variant};
+use ctxbelt_core::{Context, cli};
+
+use super::change::{self, Action, Outcome};
+use super::slash::toast;
+use super::{Arguments, for_shell, listing};
+use crate::advise::{Advice, USUAL_DAYS};
+use crate::survey::Survey;
+use crate::switches::Switch;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// With `off`: the skills and MCP servers that this project has not used
+    #[arg(id = "unused", long = "unused")]
+    pub wanted: bool,
+    /// How long they must have gone unused
+    #[arg(long, requires = "unused", default_value_t = USUAL_DAYS, value_parser = clap::value_parser!(u16).range(1..))]
+    days: u16,
+    /// Do not ask first
+    #[arg(long, short, requires = "unused")]
+    yes: bool,
+}
+
+pub fn in_shell(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
+    let host = Host::choose(context, arguments.host);
+    let config = HostConfig::load(context, host.generation)?;
+    let mut survey = Survey::with_config(context, host, &config)?;
+    let advice = advise(arguments, &config, &survey, context)?;
+    let names = advice.unused_names();
+    let asks = !names.is_empty() && !arguments.unused.yes && cli::can_ask();
+    if asks {
+        // Beside the question, where it is seen even if the output goes to a file.
+        anstream::eprint!("{}", advice.unused_table(false));
+    } else if !arguments.json {
+        cli::print(&advice.unused_table(false))?;
+    }
+    let agreed = !asks || cli::confirm("Switch these off?")?;
+    let outcome = switch_off(if agreed { &names } else { &[] }, &mut survey, context)?;
+    match outcome {
+        _ if arguments.json => {
+            let mut report = listing::json(&survey, outcome.as_ref());
+            report["advice"] = serde_json::to_value(&advice)?;
+            cli::print_json(&report)?;
+        }
+        Some(outcome) => cli::print(&for_shell(&outcome, &survey, context))?,
+        None => cli::print("Nothing was changed.\n")?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn in_tui(arguments: &Arguments, survey: &mut Survey, context: &Context) -> Result<Vec<Effect>> {
+    let advice = advise(arguments, &HostConfig::load(context, survey.host.generation)?, survey, context)?;
+    let Some(outcome) = switch_off(&advice.unused_names(), survey, context)? else {
+        return Ok(vec![toast(Variant::Info, advice.summary())]);
+    };
+    let message = format!("{}\n{}", advice.summary(), outcome.describe(survey));
+    Ok(vec![Effect::NewSession, Effect::Refresh, toast(Variant::Success, message)])
+}
+
+fn advise(arguments: &Arguments, config: &HostConfig, survey: &Survey, context: &Context) -> Result<Advice> {
+    let is_off = matches!(&arguments.words[..], [verb] if verb.eq_ignore_ascii_case("off"));
+    ensure!(is_off, "--unused goes with `off` and no names: `skill-toggle off --unused`");
+    Advice::new(context, config, survey, arguments.unused.days, arguments.host)
+}
+
+fn switch_off(names: &[String], survey: &mut Survey, context: &Context) -> Result<Option<Outcome>> {
+    (!names.is_empty()).then(|| change::apply(Action::Set(Switch::Off), names, survey, context)).transpose()
+}
