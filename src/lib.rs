@@ -21,7 +21,8 @@ use ctxbelt_core::Context;
 use ctxbelt_core::protocol::Tool;
 
 /// Our tools. Each is a binary of that name, installed beside `ctxbelt`.
-const TOOLS: [&Tool; 3] = [&ctxbelt_preview::TOOL, &ctxbelt_usage::TOOL, &ctxbelt_mdtrack::TOOL];
+const TOOLS: [&Tool; 4] =
+    [&ctxbelt_preview::TOOL, &ctxbelt_likecodex::TOOL, &ctxbelt_usage::TOOL, &ctxbelt_mdtrack::TOOL];
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

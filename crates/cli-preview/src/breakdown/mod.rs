@@ -11,7 +11,7 @@ use anyhow::{Context as _, Result};
 use ctxbelt_core::attribution::{self, Piece};
 use ctxbelt_core::config::HostConfig;
 use ctxbelt_core::conversation::{Conversation, Export};
-use ctxbelt_core::history::{Database, Origin, index_by_prefix};
+use ctxbelt_core::history::{Database, Origin};
 use ctxbelt_core::hooks::{Ready, Sent, Slash};
 use ctxbelt_core::host::Host;
 use ctxbelt_core::models::Models;
@@ -98,14 +98,7 @@ fn picked(typed: Option<&str>, context: &Context) -> Result<Breakdown> {
         Err(error) => error,
     };
     let Some(database) = Database::open_usual(context)? else { return Err(not_seen) };
-    let session = match typed {
-        Some(typed) => {
-            let mut found = database.sessions_starting(typed)?;
-            let index = index_by_prefix(typed, &found.iter().map(|session| session.id.as_str()).collect::<Vec<_>>())?;
-            found.swap_remove(index)
-        }
-        None => database.latest_session(context.project_root())?.ok_or(not_seen)?,
-    };
+    let session = database.pick_session(typed, context.project_root())?;
     of_stored(&session.id, &database.conversation(&session)?, Source::Database, context, Some(&database))
 }
 

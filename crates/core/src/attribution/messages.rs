@@ -26,7 +26,7 @@ pub fn split<'a>(messages: &[&'a Message], servers: &[&'a str], pieces: &mut Vec
                         |text| Piece::new(Category::UserText, path.to_string_lossy(), text, Kind::Attachment(number));
                     with_reminder(&text.content, attached, pieces);
                 }
-                (Part::Reasoning(text), _) => {
+                (Part::Reasoning { text, .. }, _) => {
                     pieces.push(Piece::new(Category::Reasoning, "reasoning", &text.content, said))
                 }
                 (Part::Tool(call), _) => tool_use(call, Kind::Call(number, call), pieces),

@@ -9,10 +9,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 pub use self::export::Export;
 use crate::hooks::Text;
+use crate::protocol::Patch;
 use crate::usage::Usage;
 
 /// Only what a model is sent: not ignored text, or a step that failed before it said anything.
@@ -21,13 +23,14 @@ pub struct Conversation {
     pub messages: Vec<Message>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Message {
     pub id: Option<String>,
     pub role: Role,
     pub parts: Vec<Part>,
-    /// These three are missing from OpenCode 2's requests.
+    /// In milliseconds. In OpenCode 2's requests only the differences are right.
     pub at: Option<i64>,
+    /// For a prompt, the model that it is sent to. This and the usage are missing from OpenCode 2's requests.
     pub model: Option<ModelId>,
     pub usage: Option<Usage>,
     /// It is a finished summary, which stands for everything before it.
@@ -54,7 +57,7 @@ pub struct ModelId {
     pub id: String,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Part {
     Text(Text),
     /// The content of a file that the user mentioned or attached.
@@ -62,7 +65,11 @@ pub enum Part {
         path: PathBuf,
         text: Text,
     },
-    Reasoning(Text),
+    /// Signed reasoning carries a provider's signature or encrypted state, and must not be touched.
+    Reasoning {
+        text: Text,
+        is_signed: bool,
+    },
     Tool(ToolUse),
     /// An image or the like, whose tokens only the provider can count.
     Media {
@@ -71,13 +78,16 @@ pub enum Part {
 }
 
 /// A call with its result.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ToolUse {
     pub id: String,
     pub name: String,
     pub input: Box<RawValue>,
     pub result: Vec<Text>,
     pub failed: bool,
+    /// Where a payload has its id and its arguments.
+    id_pointer: String,
+    input_pointer: String,
 }
 
 impl Conversation {
@@ -129,6 +139,35 @@ impl Conversation {
 }
 
 impl ToolUse {
+    /// A call that is in no payload.
+    pub fn made_up(name: &str, input: &Value, result: String) -> Self {
+        let (input, result) =
+            (serde_json::value::to_raw_value(input).unwrap_or_else(|_| no_arguments()), vec![Text::unplaced(result)]);
+        Self {
+            id: String::new(),
+            name: name.into(),
+            input,
+            result,
+            failed: false,
+            id_pointer: String::new(),
+            input_pointer: String::new(),
+        }
+    }
+
+    pub fn patch_input(&self, input: Value) -> Patch {
+        Patch::Set { path: self.input_pointer.clone(), value: input, condition: Some(self.is_still_there()) }
+    }
+
+    /// `text` is one of its results.
+    pub fn patch_result(&self, text: &Text, content: String) -> Option<Patch> {
+        let path = Some(text.pointer.clone()).filter(|pointer| !pointer.is_empty())?;
+        Some(Patch::Set { path, value: content.into(), condition: Some(self.is_still_there()) })
+    }
+
+    fn is_still_there(&self) -> Value {
+        serde_json::json!({&self.id_pointer: self.id})
+    }
+
     /// A string among its arguments, under the first of `names` that it has.
     pub fn argument(&self, names: &[&str]) -> Option<String> {
         let arguments: std::collections::HashMap<String, &RawValue> = serde_json::from_str(self.input.get()).ok()?;
@@ -139,6 +178,21 @@ impl ToolUse {
     pub fn subject(&self) -> Option<String> {
         self.argument(&["filePath", "command", "url", "pattern", "path", "name", "id", "description", "query"])
     }
+}
+
+/// Whether a part's metadata holds something that the provider will check.
+fn is_signed(metadata: &Value) -> bool {
+    let is_proof = |key: &str| {
+        ["signature", "encrypted", "redacted", "itemid", "details"].iter().any(|word| key.to_lowercase().contains(word))
+    };
+    metadata
+        .as_object()
+        .is_some_and(|fields| fields.iter().any(|(key, value)| (is_proof(key) && !value.is_null()) || is_signed(value)))
+}
+
+/// When an id of OpenCode's was made. It holds the time modulo 2^36 ms, which serves for the gap between two.
+fn time_in(id: &str) -> Option<i64> {
+    Some(i64::from_str_radix(id.strip_prefix("msg_")?.get(..12)?, 16).ok()? >> 12)
 }
 
 fn no_arguments() -> Box<RawValue> {

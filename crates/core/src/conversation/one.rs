@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Conversation, Message, ModelId, Part, Role, ToolUse, no_arguments};
+use super::{Conversation, Message, ModelId, Part, Role, ToolUse, is_signed, no_arguments};
 use crate::hooks::Text;
 use crate::usage::HostTokens;
 
@@ -29,7 +29,8 @@ struct Info<'a> {
     #[serde(rename = "providerID")]
     provider: Option<String>,
     #[serde(rename = "modelID")]
-    model: Option<String>,
+    model_id: Option<String>,
+    model: Option<ModelId>,
     tokens: Option<HostTokens>,
     cost: Option<f64>,
     /// `true` on a compaction's answer, and an object of diffs on a prompt.
@@ -64,6 +65,7 @@ struct RawPart {
     #[serde(rename = "callID")]
     call: String,
     state: Option<State>,
+    metadata: serde_json::Value,
     tail_start_id: Option<String>,
 }
 
@@ -86,7 +88,7 @@ pub fn add(conversation: &mut Conversation, raw: &RawValue, pointer: &str) -> se
         id: info.id,
         role: info.role,
         at: info.time.and_then(|time| time.created),
-        model: info.provider.zip(info.model).map(|(provider, id)| ModelId { provider, id }),
+        model: info.provider.zip(info.model_id).map(|(provider, id)| ModelId { provider, id }).or(info.model),
         usage: info.tokens.map(|tokens| tokens.costing(info.cost.unwrap_or(0.0))),
         is_summary: info.summary.is_some_and(|summary| summary.get() == "true")
             && info.finish.is_some()
@@ -99,7 +101,7 @@ pub fn add(conversation: &mut Conversation, raw: &RawValue, pointer: &str) -> se
         add_part(&mut message, part, &format!("{pointer}/parts/{index}"), &mut mentioned);
     }
     // An aborted step is sent as far as it got. One that failed in any other way is not.
-    let said_something = message.parts.iter().any(|part| !matches!(part, Part::Reasoning(_)));
+    let said_something = message.parts.iter().any(|part| !matches!(part, Part::Reasoning { .. }));
     if info.error.is_none_or(|error| error.name.as_deref() == Some("MessageAbortedError") && said_something) {
         conversation.messages.push(message);
     }
@@ -125,7 +127,9 @@ fn add_part(message: &mut Message, part: RawPart, pointer: &str, mentioned: &mut
             }
             message.parts.push(Part::Text(text("text", part.text)));
         }
-        ("reasoning", _) => message.parts.push(Part::Reasoning(text("text", part.text))),
+        ("reasoning", _) => {
+            message.parts.push(Part::Reasoning { text: text("text", part.text), is_signed: is_signed(&part.metadata) })
+        }
         ("file", _) if !matches!(part.mime.as_str(), "text/plain" | "application/x-directory") => {
             message.parts.push(media(part))
         }
@@ -141,6 +145,8 @@ fn add_part(message: &mut Message, part: RawPart, pointer: &str, mentioned: &mut
                 input: state.input,
                 result,
                 failed,
+                id_pointer: format!("{pointer}/callID"),
+                input_pointer: format!("{pointer}/state/input"),
             }));
             message.parts.extend(state.attachments.into_iter().filter(|_| !is_cleared).map(media));
         }

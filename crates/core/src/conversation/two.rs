@@ -7,7 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::checkpoint::recent_context;
-use super::{Conversation, Message, ModelId, Part, Role, ToolUse, file_path, no_arguments};
+use super::{Conversation, Message, ModelId, Part, Role, ToolUse, file_path, is_signed, no_arguments, time_in};
 use crate::files;
 use crate::hooks::Text;
 use crate::usage::HostTokens;
@@ -51,6 +51,8 @@ struct RawPart {
     input: Option<Box<RawValue>>,
     result: Value,
     state: Option<State>,
+    #[serde(rename = "providerMetadata", alias = "native")]
+    proof: Value,
     metadata: Value,
 }
 
@@ -93,7 +95,7 @@ pub fn add(conversation: &mut Conversation, raw: &RawValue, pointer: &str) -> se
     };
     if !parts.is_empty() {
         let usage = raw.tokens.map(|tokens| tokens.costing(raw.cost.unwrap_or(0.0)));
-        let (at, is_summary) = (raw.time.created, kind == "compaction");
+        let (at, is_summary) = (raw.time.created.or_else(|| time_in(raw.id.as_deref()?)), kind == "compaction");
         conversation.messages.push(Message {
             id: raw.id,
             role,
@@ -110,6 +112,7 @@ pub fn add(conversation: &mut Conversation, raw: &RawValue, pointer: &str) -> se
 
 fn content_part(part: RawPart, pointer: &str) -> Option<Part> {
     let text = Text::at(format!("{pointer}/text"), part.text);
+    let (id_pointer, input_pointer) = (format!("{pointer}/id"), format!("{pointer}/input"));
     Some(match part.kind.as_str() {
         "text" => match &part.metadata["attachment"] {
             Value::Null => Part::Text(text),
@@ -117,16 +120,32 @@ fn content_part(part: RawPart, pointer: &str) -> Option<Part> {
                 Part::Attachment { path: attached_path(&attachment["source"], attachment["name"].as_str()?), text }
             }
         },
-        "reasoning" => Part::Reasoning(text),
+        "reasoning" => Part::Reasoning { text, is_signed: is_signed(&part.proof) },
         "media" => Part::Media { name: part.filename.unwrap_or_else(|| "image".into()) },
         "tool-call" => {
             let input = part.input.unwrap_or_else(no_arguments);
-            Part::Tool(ToolUse { id: part.id, name: part.name, input, result: vec![], failed: false })
+            Part::Tool(ToolUse {
+                id: part.id,
+                name: part.name,
+                input,
+                result: vec![],
+                failed: false,
+                id_pointer,
+                input_pointer,
+            })
         }
         "tool" => {
             let State { status, input, content, error } = part.state?;
             let result = if error.is_null() { texts(content, pointer) } else { texts(error, pointer) };
-            Part::Tool(ToolUse { id: part.id, name: part.name, input, result, failed: status != "completed" })
+            Part::Tool(ToolUse {
+                id: part.id,
+                name: part.name,
+                input,
+                result,
+                failed: status != "completed",
+                id_pointer,
+                input_pointer,
+            })
         }
         _ => return None,
     })

@@ -59,6 +59,18 @@ impl Database {
         self.select("s.id >= ?1 AND s.id < ?1 || char(0x10ffff) ORDER BY s.id LIMIT 6", &[&prefix])
     }
 
+    /// The session whose id is, or alone starts with, what the user typed; with nothing typed, the project's latest.
+    pub fn pick_session(&self, typed: Option<&str>, root: &Path) -> Result<Session> {
+        let Some(typed) = typed else {
+            return self
+                .latest_session(root)?
+                .ok_or_else(|| anyhow::anyhow!("there is no session in {} yet", root.display()));
+        };
+        let mut found = self.sessions_starting(typed)?;
+        let index = index_by_prefix(typed, &found.iter().map(|session| session.id.as_str()).collect::<Vec<_>>())?;
+        Ok(found.swap_remove(index))
+    }
+
     /// The one used last in `root` or below it, subagents aside.
     pub fn latest_session(&self, root: &Path) -> Result<Option<Session>> {
         let (root, below) = root_and_below(root);

@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::Text;
+use crate::conversation::{Conversation, ModelId};
 use crate::protocol::{Call, Hook, Subscription};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -23,7 +25,7 @@ pub enum RequestKind {
 pub struct Request {
     pub kind: RequestKind,
     pub agent: String,
-    pub model: String,
+    pub model: ModelId,
     pub subagent: bool,
     /// The system prompt dates from earlier in the session, and may no longer match what is on disk.
     pub frozen: bool,
@@ -33,11 +35,15 @@ pub struct Request {
     /// OpenCode 2's notices that the system prompt has changed.
     pub updates: Vec<Text>,
     pub tool_descriptions: Vec<Text>,
+    pub conversation: Conversation,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Payload {
+struct Payload<'a> {
+    provider: String,
+    #[serde(borrow)]
+    messages: Vec<&'a RawValue>,
     kind: RequestKind,
     agent: String,
     model: String,
@@ -57,12 +63,22 @@ impl Request {
             .when(json!({"/tools": {"contains": word}}))
     }
 
+    /// Asks for the messages of each step. OpenCode 2's compaction and asides share a step's cached prefix.
+    pub fn history_subscription() -> Subscription {
+        Subscription::on(Hook::Request)
+            .fields(&["messages"])
+            .when(json!({"/kind": "chat"}))
+            .when(json!({"/kind": ["compaction", "aside"], "/system": {"exists": true}}))
+    }
+
     pub fn decode(call: &Call) -> Result<Self> {
-        let Payload { kind, agent, model, subagent, frozen, system, updates, tools } = call.payload()?;
+        let Payload { provider, messages, kind, agent, model, subagent, frozen, system, updates, tools } =
+            call.payload()?;
         let mut request = Self {
             kind,
             agent,
-            model,
+            model: ModelId { provider, id: model },
+            conversation: Conversation::decode(messages)?,
             subagent,
             frozen,
             system: vec![],

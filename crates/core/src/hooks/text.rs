@@ -6,10 +6,10 @@ use memchr::memmem;
 
 use crate::protocol::{Edit, Patch};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Text {
     /// Empty for text that is no string of a payload.
-    pub(super) pointer: String,
+    pub(crate) pointer: String,
     pub content: String,
 }
 
@@ -47,6 +47,11 @@ impl Text {
             done = range.end;
         }
         (!edits.is_empty() && !self.pointer.is_empty()).then(|| Patch::Replace { path: self.pointer.clone(), edits })
+    }
+
+    /// Takes the whole part that holds this text out of its message.
+    pub fn remove_part(&self) -> Option<Patch> {
+        Some(Patch::Remove { path: self.pointer.strip_suffix("/text")?.to_owned() })
     }
 
     fn edit(&self, done: usize, range: Range<usize>, with: &str) -> Edit {

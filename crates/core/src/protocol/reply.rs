@@ -52,6 +52,13 @@ pub enum Patch {
         value: serde_json::Value,
         r#if: serde_json::Value,
     },
+    /// With a condition it can stand.
+    Set {
+        path: String,
+        value: serde_json::Value,
+        #[serde(rename = "if", skip_serializing_if = "Option::is_none")]
+        condition: Option<serde_json::Value>,
+    },
     Remove {
         path: String,
     },

@@ -1,0 +1,33 @@
+//! The `likecodex` command.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use ctxbelt_core::{Context, options, protocol};
+
+use crate::{TOOL, replay};
+
+/// Quieter OpenCode sessions and a lower input bill
+#[derive(clap::Parser)]
+#[command(name = "likecodex", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Bill recorded conversations with and without likecodex; changes nothing
+    Replay(replay::command::Arguments),
+    #[command(flatten)]
+    Protocol(protocol::Subcommand),
+}
+
+pub fn run(Arguments { command }: Arguments, context: &Context) -> Result<ExitCode> {
+    let options = || options::in_shell(context, &TOOL);
+    match command {
+        Command::Replay(arguments) => replay::command::run(arguments, options()?, context)?,
+        Command::Protocol(command) => return command.run(&TOOL, context),
+    }
+    Ok(ExitCode::SUCCESS)
+}

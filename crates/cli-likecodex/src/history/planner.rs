@@ -1,0 +1,216 @@
+//! Decides, step by step, when shortening old items pays.
+//!
+//! An old item costs a cache read on every step, and shortening it costs one rewrite of what follows. Nobody knows how
+//! many steps are left, so it is shortened once the reads already paid for it equal the rewrite: rent or buy.
+
+use std::collections::{HashMap, HashSet};
+
+use ctxbelt_core::conversation::{Message, Part, Role};
+
+use super::items::{self, Item, What};
+use super::{Policy, edits, repeats};
+
+/// About what a usual set-up sends ahead of the messages, in bytes.
+const FIXED_PREFIX: f64 = 40_000.0;
+/// A session that ends soon after a rewrite has paid for nothing. One that goes on for [`PAYBACK_STEPS`] must be no
+/// further than this behind what OpenCode alone would have cost.
+const WORST_LOSS: f64 = 0.04;
+const PAYBACK_STEPS: f64 = 3.0;
+
+pub struct Planner<'a> {
+    policy: &'a Policy,
+    items: Vec<Item>,
+    /// For each item, the cache reads that shortening it would have saved.
+    wasted: Vec<f64>,
+    /// How many items the last request had.
+    sent: usize,
+    steps: usize,
+    last_edited: HashMap<String, usize>,
+    /// The items of each file's reads, by its whole path.
+    reads: HashMap<String, Vec<usize>>,
+    last_prompt_step: usize,
+    last_step_at: Option<i64>,
+    is_cold: bool,
+    /// The items before this one precede thinking that is bound to them.
+    frozen: usize,
+    /// Bytes so far and at the last request, as OpenCode alone would have sent them.
+    stock_size: (usize, usize),
+    stock_bill: f64,
+    bill: f64,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(policy: &'a Policy) -> Self {
+        Self {
+            policy,
+            items: vec![],
+            wasted: vec![],
+            sent: 0,
+            steps: 0,
+            last_edited: HashMap::new(),
+            reads: HashMap::new(),
+            last_prompt_step: 0,
+            last_step_at: None,
+            is_cold: false,
+            frozen: 0,
+            stock_size: (0, 0),
+            stock_bill: 0.0,
+            bill: 0.0,
+        }
+    }
+
+    /// The plan for the request that follows `messages`.
+    pub fn through(messages: &[Message], policy: &'a Policy) -> Self {
+        let mut planner = Self::new(policy);
+        for (index, message) in messages.iter().enumerate() {
+            if message.role == Role::Assistant {
+                planner.request();
+            }
+            planner.add(messages, index);
+        }
+        planner.request();
+        planner
+    }
+
+    pub fn items(&self) -> &[Item] {
+        &self.items
+    }
+
+    /// Takes in the next message.
+    pub fn add(&mut self, messages: &[Message], index: usize) {
+        let message = &messages[index];
+        for mut item in items::of(message, index, self.steps, self.policy) {
+            self.stock_size.0 += item.size + item.trimmed_away;
+            if item.what == What::Arguments {
+                self.last_edited.extend(item.files.iter().map(|file| (file.clone(), self.steps)));
+            }
+            self.refer_back(&mut item, messages);
+            self.items.push(item);
+            self.wasted.push(0.0);
+        }
+        if self.policy.binds_thinking
+            && message.parts.iter().any(|part| matches!(part, Part::Reasoning { is_signed: true, .. }))
+        {
+            self.frozen = self.items.iter().position(|item| item.message == index).unwrap_or(0) + 1;
+        }
+        match message.role {
+            Role::Assistant => (self.steps, self.last_step_at) = (self.steps + 1, message.at),
+            Role::User => {
+                self.last_prompt_step = self.steps;
+                self.is_cold |= self.policy.cache_expires && self.follows_a_break(messages, index);
+            }
+            Role::System => {}
+        }
+    }
+
+    /// Decides for the next request. Gives the first item that it changed, if any.
+    pub fn request(&mut self) -> Option<usize> {
+        let cache = self.policy.cache;
+        let old = self.old_items();
+        for &index in &old {
+            self.wasted[index] += cache.read * self.saving(index) as f64;
+        }
+
+        let size = |items: &[Item]| items.iter().map(|item| item.size).sum::<usize>() as f64;
+        let (cached, new) = (size(&self.items[..self.sent]), size(&self.items[self.sent..]));
+        let fixed = FIXED_PREFIX * if self.steps == 0 { cache.write } else { cache.read };
+        self.bill += fixed + cache.read * cached + cache.write * new;
+        self.stock_bill += fixed
+            + cache.read * self.stock_size.1 as f64
+            + cache.write * (self.stock_size.0 - self.stock_size.1) as f64;
+        self.stock_size.1 = self.stock_size.0;
+
+        let chosen = if std::mem::take(&mut self.is_cold) { Some((0, 0.0)) } else { self.best_rewrite(&old, cached) };
+        self.sent = self.items.len();
+        let (first, extra) = chosen?;
+        let payback =
+            PAYBACK_STEPS * cache.read * old[first..].iter().map(|&index| self.saving(index)).sum::<usize>() as f64;
+        if extra > 0.0 && self.bill + extra - payback > (1.0 + WORST_LOSS) * self.stock_bill {
+            return None;
+        }
+        self.bill += extra;
+        for &index in &old[first..] {
+            let item = &mut self.items[index];
+            (item.size, item.is_shortened) = (item.short_size.unwrap_or(item.size), true);
+        }
+        old.get(first).copied()
+    }
+
+    /// From which of `old` on to shorten, and what that adds to this request's bill. `None` while it does not pay.
+    fn best_rewrite(&self, old: &[usize], cached: f64) -> Option<(usize, f64)> {
+        let cache = self.policy.cache;
+        let (mut best, mut best_gain) = (None, 0.0);
+        let (mut wasted, mut saved, mut behind, mut end) = (0.0, 0.0, 0.0, self.sent);
+        for (position, &index) in old.iter().enumerate().rev() {
+            wasted += self.wasted[index];
+            saved += self.saving(index) as f64;
+            behind += self.items[index..end].iter().map(|item| item.size).sum::<usize>() as f64;
+            end = index;
+            let rewrite = (cache.write - cache.read) * (if cache.has_breakpoints { cached } else { behind } - saved);
+            if wasted - rewrite >= best_gain {
+                (best, best_gain) = (Some((position, rewrite - cache.read * saved)), wasted - rewrite);
+            }
+        }
+        best
+    }
+
+    /// The items that may be shortened now, in order.
+    fn old_items(&self) -> Vec<usize> {
+        let Policy { recent_steps, working_steps, .. } = *self.policy;
+        let is_in_work =
+            |file: &String| self.last_edited.get(file).is_some_and(|step| step + working_steps >= self.steps);
+        let (mut old, mut referred_to, mut todo_list) = (Vec::new(), HashSet::new(), None);
+        for (index, item) in
+            self.items.iter().enumerate().skip(self.frozen).rev().filter(|(_, item)| !item.is_shortened)
+        {
+            let is_current_list =
+                item.is_todo_list && *todo_list.get_or_insert((item.message, item.part)) == (item.message, item.part);
+            let stays = item.short_size.is_none_or(|short| short >= item.size)
+                || item.step + recent_steps >= self.steps
+                || is_current_list
+                || (item.what == What::Reasoning && item.step >= self.last_prompt_step)
+                || referred_to.contains(&index)
+                || item.files.iter().any(is_in_work);
+            if !stays {
+                old.push(index);
+            } else {
+                referred_to.extend(item.repeats.iter().map(|repeat| repeat.source));
+            }
+        }
+        old.reverse();
+        old
+    }
+
+    fn saving(&self, index: usize) -> usize {
+        let item = &self.items[index];
+        item.size - item.short_size.unwrap_or(item.size)
+    }
+
+    /// Done before a read is first sent, so it costs the cache nothing.
+    fn refer_back(&mut self, item: &mut Item, messages: &[Message]) {
+        let Some((call, text)) = edits::read_of(item, messages) else { return };
+        let Some(path) = items::read_path(call).filter(|_| self.policy.refers_back) else { return };
+        let reads = self.reads.entry(path).or_default();
+        reads.retain(|&earlier| !self.items[earlier].is_shortened);
+        let shown = |&earlier: &usize| {
+            Some((earlier, edits::unrepeated(&self.items[earlier], edits::read_of(&self.items[earlier], messages)?.1)))
+        };
+        item.repeats = repeats::find(edits::split_rules(text).0, &reads.iter().filter_map(shown).collect::<Vec<_>>());
+        item.size -=
+            item.repeats.iter().map(|repeat| repeat.bytes.len() - edits::reference(repeat).len()).sum::<usize>();
+        // However small it has become, it must go when the lines that it refers to do.
+        item.short_size = item.short_size.map(|short| short.min(item.size - 1));
+        reads.push(self.items.len());
+    }
+
+    /// Whether the cache was empty when this prompt was sent: it had expired, or belongs to another model.
+    fn follows_a_break(&self, messages: &[Message], index: usize) -> bool {
+        let pause = messages[index].at.zip(self.last_step_at).map(|(now, then)| now - then);
+        let last_model = messages[..index]
+            .iter()
+            .rfind(|message| message.role == Role::Assistant)
+            .and_then(|step| step.model.as_ref());
+        pause.is_some_and(|pause| pause > self.policy.cache.lifetime_ms())
+            || messages[index].model.as_ref().zip(last_model).is_some_and(|(next, last)| next != last)
+    }
+}

@@ -1,0 +1,41 @@
+//! What likecodex asks of the shim, and its answer to each hook.
+
+use anyhow::Result;
+use ctxbelt_core::history::Database;
+use ctxbelt_core::hooks::Request;
+use ctxbelt_core::models::Models;
+use ctxbelt_core::protocol::{Call, Hook, Manifest, Reply};
+use ctxbelt_core::{Context, cli, options};
+
+use crate::TOOL;
+use crate::history::{self, Policy};
+use crate::options::LikecodexOptions;
+use crate::rules::Cache;
+use crate::vault::Vault;
+
+/// After context-preview, and before the user's own tools.
+const ORDER: u32 = 20;
+
+pub fn manifest(_: &Context) -> Manifest {
+    let mut manifest = Manifest::new(TOOL.name, ORDER);
+    manifest.hooks = vec![Request::history_subscription()];
+    manifest
+}
+
+pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
+    let options = || call.host().map(|generation| options::in_host::<LikecodexOptions>(context, generation, TOOL.name));
+    match call.hook {
+        Hook::Request => shorten_history(&Request::decode(call)?, &options()?, context),
+        _ => Ok(Reply::default()),
+    }
+}
+
+fn shorten_history(request: &Request, options: &LikecodexOptions, context: &Context) -> Result<Reply> {
+    let (model, vault) = (&request.model, Vault::new(context));
+    let database = Database::open_usual(context).ok().flatten();
+    let price = Models::load(context, database.as_ref()).find(&model.provider, &model.id).and_then(|model| model.price);
+    let policy = Policy::new(options, model, Cache::of(price.as_ref()), &vault);
+    let (patches, failure) = history::patches(&request.conversation.messages, &policy, &vault);
+    failure.iter().for_each(|error| cli::warn(format_args!("{error:#}; old results are sent whole")));
+    Ok(Reply { patches, standing: true, ..Reply::default() })
+}

@@ -1,0 +1,20 @@
+//! `likecodex`: quieter sessions and a lower input bill, without hiding anything that the model needs.
+
+pub mod cli;
+mod history;
+mod hook;
+mod marks;
+mod options;
+mod replay;
+mod rules;
+mod vault;
+
+use ctxbelt_core::protocol::Tool;
+
+pub const TOOL: Tool = Tool {
+    name: "likecodex",
+    option_names: ctxbelt_core::options::names_of::<options::LikecodexOptions>,
+    data: |context| vec![vault::folder(context)],
+    manifest: hook::manifest,
+    hook: hook::answer,
+};
