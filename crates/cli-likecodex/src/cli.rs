@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use ctxbelt_core::{Context, options, protocol};
 
-use crate::{TOOL, replay};
+use crate::{TOOL, demo, replay};
 
 /// Quieter OpenCode sessions and a lower input bill
 #[derive(clap::Parser)]
@@ -17,6 +17,8 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Show what trimming does to a few built-in samples
+    Demo,
     /// Bill recorded conversations with and without likecodex; changes nothing
     Replay(replay::command::Arguments),
     #[command(flatten)]
@@ -26,6 +28,7 @@ enum Command {
 pub fn run(Arguments { command }: Arguments, context: &Context) -> Result<ExitCode> {
     let options = || options::in_shell(context, &TOOL);
     match command {
+        Command::Demo => demo::run(&options()?, context)?,
         Command::Replay(arguments) => replay::command::run(arguments, options()?, context)?,
         Command::Protocol(command) => return command.run(&TOOL, context),
     }

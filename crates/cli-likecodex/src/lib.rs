@@ -1,12 +1,14 @@
 //! `likecodex`: quieter sessions and a lower input bill, without hiding anything that the model needs.
 
 pub mod cli;
+mod demo;
 mod history;
 mod hook;
 mod marks;
 mod options;
 mod replay;
 mod rules;
+mod trim;
 mod vault;
 
 use ctxbelt_core::protocol::Tool;
