@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use ctxbelt_core::{Context, options, protocol};
 
-use crate::{TOOL, demo, replay};
+use crate::{TOOL, demo, replay, stats};
 
 /// Quieter OpenCode sessions and a lower input bill
 #[derive(clap::Parser)]
@@ -21,6 +21,8 @@ enum Command {
     Demo,
     /// Bill recorded conversations with and without likecodex; changes nothing
     Replay(replay::command::Arguments),
+    /// What a session has saved, net of cache rewrites and re-reads
+    Stats(stats::Arguments),
     #[command(flatten)]
     Protocol(protocol::Subcommand),
 }
@@ -30,6 +32,7 @@ pub fn run(Arguments { command }: Arguments, context: &Context) -> Result<ExitCo
     match command {
         Command::Demo => demo::run(&options()?, context)?,
         Command::Replay(arguments) => replay::command::run(arguments, options()?, context)?,
+        Command::Stats(arguments) => stats::run(arguments, &options()?, context)?,
         Command::Protocol(command) => return command.run(&TOOL, context),
     }
     Ok(ExitCode::SUCCESS)

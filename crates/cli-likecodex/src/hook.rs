@@ -11,14 +11,18 @@ use crate::TOOL;
 use crate::history::{self, Policy};
 use crate::options::LikecodexOptions;
 use crate::rules::Cache;
+use crate::stats;
 use crate::vault::Vault;
 
 /// After context-preview, and before the user's own tools.
 const ORDER: u32 = 20;
+/// One edit to history may save hundreds of files, each synced.
+const SAVING_DEADLINE_MS: u32 = 10_000;
 
 pub fn manifest(_: &Context) -> Manifest {
     let mut manifest = Manifest::new(TOOL.name, ORDER);
-    manifest.hooks = vec![Request::history_subscription()];
+    manifest.hooks = vec![Request::history_subscription().within_ms(SAVING_DEADLINE_MS)];
+    manifest.commands = vec![stats::COMMAND];
     manifest
 }
 
@@ -26,6 +30,7 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
     let options = || call.host().map(|generation| options::in_host::<LikecodexOptions>(context, generation, TOOL.name));
     match call.hook {
         Hook::Request => shorten_history(&Request::decode(call)?, &options()?, context),
+        Hook::Slash => Ok(Reply::with_effects([stats::slash(call.session.as_deref(), &options()?, context)?])),
         _ => Ok(Reply::default()),
     }
 }

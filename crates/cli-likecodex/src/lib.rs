@@ -8,6 +8,7 @@ mod marks;
 mod options;
 mod replay;
 mod rules;
+mod stats;
 mod trim;
 mod vault;
 

@@ -55,6 +55,11 @@ impl Policy {
             path_length: vault.path_length(),
         }
     }
+
+    /// The same, with every step counted as recent.
+    pub fn never_editing(&self) -> Self {
+        Self { recent_steps: usize::MAX / 2, ..self.clone() }
+    }
 }
 
 /// The changes to a request's messages. An error is a text that could not be saved, and was left whole.

@@ -76,6 +76,17 @@ impl<'a> Planner<'a> {
         &self.items
     }
 
+    /// Whether the next request will find the cache empty.
+    pub fn is_cold(&self) -> bool {
+        self.is_cold
+    }
+
+    /// Whether an earlier read of this file has been shortened.
+    pub fn has_hidden(&self, path: &str) -> bool {
+        let key = items::file_key(path);
+        self.items.iter().any(|item| item.is_shortened && item.what == What::Result && item.files.contains(&key))
+    }
+
     /// Takes in the next message.
     pub fn add(&mut self, messages: &[Message], index: usize) {
         let message = &messages[index];
@@ -88,10 +99,9 @@ impl<'a> Planner<'a> {
             self.items.push(item);
             self.wasted.push(0.0);
         }
-        if self.policy.binds_thinking
-            && message.parts.iter().any(|part| matches!(part, Part::Reasoning { is_signed: true, .. }))
-        {
-            self.frozen = self.items.iter().position(|item| item.message == index).unwrap_or(0) + 1;
+        // Signed or not as far as we can tell: a gateway may keep the signature anywhere.
+        if self.policy.binds_thinking && message.parts.iter().any(|part| matches!(part, Part::Reasoning { .. })) {
+            self.frozen = self.items.len();
         }
         match message.role {
             Role::Assistant => (self.steps, self.last_step_at) = (self.steps + 1, message.at),

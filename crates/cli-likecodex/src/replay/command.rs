@@ -12,7 +12,7 @@ use ctxbelt_core::tokens::Encoding;
 use ctxbelt_core::{Context, cli};
 use serde::Serialize;
 
-use super::{Bill, Player, prefix_tokens};
+use super::{Bill, Player, Rereads, prefix_tokens};
 use crate::history::Policy;
 use crate::options::{LikecodexOptions, Mode};
 use crate::rules::Cache;
@@ -68,8 +68,7 @@ pub fn run(arguments: Arguments, mut options: LikecodexOptions, context: &Contex
     let (mut rows, mut total) = (Vec::new(), Row { name: "Pooled".into(), ..Row::default() });
     for source in sources {
         let (name, conversation) = load(source, database.as_ref(), context)?;
-        let model =
-            conversation.last_step().and_then(|step| conversation.messages[step].model.clone()).unwrap_or_default();
+        let model = conversation.last_model();
         let cache = match arguments.cache {
             Some(CacheKind::Prefix) => Cache::PREFIX,
             Some(_) => Cache::BREAKPOINT,
@@ -77,7 +76,7 @@ pub fn run(arguments: Arguments, mut options: LikecodexOptions, context: &Contex
         };
         let mut policy = Policy { cache_expires: false, ..Policy::new(&options, &model, cache, &vault) };
         if matches!(arguments.cache, Some(CacheKind::Bound)) {
-            policy.recent_steps = NEVER;
+            policy = policy.never_editing();
         }
         let encoding = Encoding::for_model(&model.id);
         let player = Player {
@@ -85,15 +84,16 @@ pub fn run(arguments: Arguments, mut options: LikecodexOptions, context: &Contex
             vault: &vault,
             encoding,
             prefix_tokens: prefix_tokens(&conversation, encoding),
-            adds_rereads: true,
+            rereads: Rereads::Simulated,
         };
         let stock = player.stock(conversation.messages.iter().cloned());
-        let ours = player.play(conversation.messages.into_iter().map(|message| arrived(message, &options, &vault)));
+        let ours =
+            player.play(conversation.messages.into_iter().map(|message| arrived(message, &options, &vault))).bill;
         total.stock += stock;
         total.ours += ours;
-        rows.push(Row { name, stock, ours, change: change(stock, ours) });
+        rows.push(Row { name, stock, ours, change: ours.change_from(stock) });
     }
-    total.change = change(total.stock, total.ours);
+    total.change = total.ours.change_from(total.stock);
     if arguments.json {
         let Row { stock, ours, change, .. } = total;
         return cli::print_json(
@@ -103,9 +103,6 @@ pub fn run(arguments: Arguments, mut options: LikecodexOptions, context: &Contex
     rows.extend((rows.len() > 1).then_some(total));
     cli::print(&table(&rows)?)
 }
-
-/// More steps than any conversation has.
-pub const NEVER: usize = usize::MAX / 2;
 
 fn arrived(message: Message, _: &LikecodexOptions, _: &Vault) -> Message {
     message
@@ -123,10 +120,6 @@ fn load(source: Option<&str>, database: Option<&Database>, context: &Context) ->
     })?;
     let session = database.pick_session(source, context.project_root())?;
     Ok((session.id.clone(), database.conversation(&session)?))
-}
-
-fn change(stock: Bill, ours: Bill) -> f64 {
-    if stock.bill > 0.0 { ours.bill / stock.bill - 1.0 } else { 0.0 }
 }
 
 fn table(rows: &[Row]) -> Result<String> {

@@ -27,13 +27,30 @@ pub struct Bill {
     pub rereads: usize,
 }
 
+#[derive(Clone, Copy)]
 pub struct Player<'a> {
     pub policy: &'a Policy,
     pub vault: &'a Vault,
     pub encoding: Encoding,
     pub prefix_tokens: usize,
-    /// Whether to add the reads that a model would need. A session that really ran with us has them already.
-    pub adds_rereads: bool,
+    pub rereads: Rereads,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rereads {
+    /// Add the reads that a model would have needed.
+    Simulated,
+    /// The session ran with us, and has them already.
+    Recorded,
+}
+
+#[derive(Default)]
+pub struct Played {
+    pub bill: Bill,
+    /// The recorded messages that only read what we had taken out.
+    pub reread_steps: Vec<usize>,
+    /// Some text that a pointer names was never saved, so that edit was not really made.
+    pub lacks_files: bool,
 }
 
 /// One stretch between compactions, under way.
@@ -60,34 +77,38 @@ pub fn prefix_tokens(conversation: &Conversation, encoding: Encoding) -> usize {
 }
 
 impl Player<'_> {
-    pub fn play(&self, messages: impl IntoIterator<Item = Message>) -> Bill {
-        let mut bill = Bill::default();
+    pub fn play(&self, messages: impl IntoIterator<Item = Message>) -> Played {
+        let mut played = Played::default();
         let mut run = self.start();
-        for message in messages {
+        for (index, message) in messages.into_iter().enumerate() {
             if message.is_summary {
                 run = self.start();
             } else if message.role == Role::Assistant {
-                run.request(&mut bill);
+                run.request(&mut played);
                 let needed = rereads::quoted_lines(&message);
-                bill.edit_steps += usize::from(!needed.is_empty());
+                played.bill.edit_steps += usize::from(!needed.is_empty());
                 let shown = run.shown.iter().map(|(text, _)| text.as_str());
-                if let Some(reads) =
-                    self.adds_rereads.then(|| rereads::step_for(&needed, shown, &run.messages)).flatten()
+                let was_taken_out = |path: &str| self.vault.holds(path.as_ref()) || run.planner.has_hidden(path);
+                if self.rereads == Rereads::Recorded && rereads::only_reads(&message, was_taken_out) {
+                    played.reread_steps.push(index);
+                    played.bill.rereads += 1;
+                } else if self.rereads == Rereads::Simulated
+                    && let Some(reads) = rereads::step_for(&needed, shown, &run.messages)
                 {
-                    bill.rereads += 1;
+                    played.bill.rereads += 1;
                     run.add(reads);
-                    run.request(&mut bill);
+                    run.request(&mut played);
                 }
             }
             run.add(message);
         }
-        bill
+        played
     }
 
     /// The same conversation with nothing changed.
     pub fn stock(&self, messages: impl IntoIterator<Item = Message>) -> Bill {
-        let policy = Policy { recent_steps: command::NEVER, refers_back: false, ..self.policy.clone() };
-        Player { policy: &policy, adds_rereads: false, ..*self }.play(messages)
+        let policy = Policy { refers_back: false, ..self.policy.never_editing() };
+        Player { policy: &policy, rereads: Rereads::Recorded, ..*self }.play(messages).bill
     }
 
     fn start(&self) -> Run<'_> {
@@ -101,14 +122,16 @@ impl Run<'_> {
         self.planner.add(&self.messages, self.messages.len() - 1);
     }
 
-    fn request(&mut self, bill: &mut Bill) {
+    fn request(&mut self, Played { bill, lacks_files, .. }: &mut Played) {
         let Player { policy, vault, encoding, prefix_tokens, .. } = *self.player;
+        let was_cold = self.planner.is_cold();
         let changed = self.planner.request();
         let from = changed.unwrap_or(self.shown.len()).min(self.shown.len());
         self.shown.truncate(from);
         for item in &self.planner.items()[from..] {
-            let text =
-                history::shown(item, &self.messages, policy, &mut |text| Some(vault.path_for(text, Copy::Spare)));
+            let mut name =
+                |text: &str| Some(vault.path_for(text, Copy::Spare)).inspect(|path| *lacks_files |= !path.exists());
+            let text = history::shown(item, &self.messages, policy, &mut name);
             let tokens = encoding.count(&text) + FRAMING_TOKENS;
             self.shown.push((text, tokens));
         }
@@ -116,7 +139,7 @@ impl Run<'_> {
         let tokens_of =
             |items: &[(String, usize)]| prefix_tokens + items.iter().map(|(_, tokens)| tokens).sum::<usize>();
         let unchanged = changed.map_or(self.sent, |first| if policy.cache.has_breakpoints { 0 } else { first });
-        let cached = if bill.requests == 0 { 0 } else { tokens_of(&self.shown[..unchanged]) };
+        let cached = if bill.requests == 0 || was_cold { 0 } else { tokens_of(&self.shown[..unchanged]) };
         let tokens = tokens_of(&self.shown);
         bill.bill += policy.cache.read * cached as f64 + policy.cache.write * (tokens - cached) as f64;
         bill.tokens += tokens;
@@ -128,6 +151,13 @@ impl Run<'_> {
 
 /// A part's role, id and delimiters.
 const FRAMING_TOKENS: usize = 10;
+
+impl Bill {
+    /// -0.4 is 40% less.
+    pub fn change_from(self, stock: Self) -> f64 {
+        if stock.bill > 0.0 { self.bill / stock.bill - 1.0 } else { 0.0 }
+    }
+}
 
 impl std::ops::AddAssign for Bill {
     fn add_assign(&mut self, other: Self) {

@@ -48,6 +48,15 @@ pub fn step_for<'a>(
     (10 * (wanted - missing.len()) > needed.len()).then_some(step)
 }
 
+/// Whether a step does nothing but look into files of which `is_meant` holds.
+pub fn only_reads(step: &Message, is_meant: impl Fn(&str) -> bool) -> bool {
+    let looks = |call: &ToolUse| {
+        matches!(call.name.as_str(), "read" | "grep")
+            && call.argument(&["filePath", "path"]).is_some_and(|path| is_meant(&path))
+    };
+    calls(step).next().is_some() && calls(step).all(looks)
+}
+
 fn text_of(call: &ToolUse) -> String {
     let written = ["content", "newString", "patchText"].iter().filter_map(|name| call.argument(&[name]));
     written.chain(call.result.iter().map(|text| text.content.clone())).collect::<Vec<_>>().join("\n")

@@ -130,6 +130,10 @@ impl Conversation {
             .collect()
     }
 
+    pub fn last_model(&self) -> ModelId {
+        self.last_step().and_then(|step| self.messages[step].model.clone()).unwrap_or_default()
+    }
+
     /// The last step that was billed, compactions aside.
     pub fn last_step(&self) -> Option<usize> {
         self.messages

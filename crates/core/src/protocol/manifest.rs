@@ -37,11 +37,13 @@ pub struct Subscription {
     reuse: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     once: bool,
+    #[serde(rename = "deadlineMs", skip_serializing_if = "Option::is_none")]
+    deadline_ms: Option<u32>,
 }
 
 impl Subscription {
     pub fn on(hook: Hook) -> Self {
-        Self { on: hook, fields: None, when: vec![], observe: false, reuse: false, once: false }
+        Self { on: hook, fields: None, when: vec![], observe: false, reuse: false, once: false, deadline_ms: None }
     }
 
     /// Of the payload's objects and arrays, only these are sent.
@@ -63,6 +65,10 @@ impl Subscription {
     /// Not called again while a session's input stays the same.
     pub fn reusing(self) -> Self {
         Self { reuse: true, ..self }
+    }
+
+    pub fn within_ms(self, deadline_ms: u32) -> Self {
+        Self { deadline_ms: Some(deadline_ms), ..self }
     }
 
     /// Called at most once per start of the host.
