@@ -1,6 +1,7 @@
 // OpenCode 2's server hooks, in the protocol's terms.
 
 import { RPC } from "../link.js";
+import { remember } from "../tools/toolbox.js";
 import { Relay } from "./relay.js";
 
 /** @import { Plugin } from "@opencode/plugin" */
@@ -106,13 +107,20 @@ export async function setup(context) {
     });
   }
 
-  await context.tool.hook("execute.before", ({ sessionID, tool, id, input }) =>
-    toolbox.fire({ hook: "tool.before", session: sessionID, payload: { tool, call: id, input } }),
+  /** @type {Map<string, true>} The scripts that have run. The calls that one makes have its id. */
+  const scripts = new Map();
+  /** @param {{tool: string, messageID: string, id: string, input: unknown}} call */
+  const describe = ({ tool, messageID, id, input }) => {
+    if (tool === "execute") remember(scripts, `${messageID} ${id}`, true);
+    return { tool, call: id, input, nested: tool !== "execute" && scripts.has(`${messageID} ${id}`) };
+  };
+  await context.tool.hook("execute.before", (call) =>
+    toolbox.fire({ hook: "tool.before", session: call.sessionID, payload: describe(call) }),
   );
   await context.tool.hook("execute.after", async (call) => {
     if (call.status !== "completed") return;
-    const { sessionID, tool, id, input, result } = call;
-    await toolbox.fire({ hook: "tool.after", session: sessionID, payload: { tool, call: id, input, result } });
+    const payload = { ...describe(call), result: call.result };
+    await toolbox.fire({ hook: "tool.after", session: call.sessionID, payload });
   });
 
   const stopped = new AbortController();

@@ -32,12 +32,20 @@ export function isContainer(value) {
  * @param {unknown} payload
  */
 export function holds(condition, payload) {
-  return Object.entries(condition).every(([pointer, wanted]) => {
-    const value = valueAt(payload, keysOf(pointer));
-    if (Array.isArray(wanted)) return wanted.includes(value);
-    if (!isContainer(wanted)) return value === wanted;
-    if ("exists" in wanted) return (value !== undefined && value !== null) === wanted.exists;
-    const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
-    return text.toLowerCase().includes(String(wanted.contains).toLowerCase());
-  });
+  return Object.entries(condition).every(([pointer, wanted]) => matches(valueAt(payload, keysOf(pointer)), wanted));
+}
+
+/**
+ * @param {unknown} value
+ * @param {unknown} wanted
+ * @returns {boolean}
+ */
+function matches(value, wanted) {
+  if (Array.isArray(wanted)) return wanted.includes(value);
+  if (!isContainer(wanted)) return value === wanted;
+  if ("exists" in wanted) return (value !== undefined && value !== null) === wanted.exists;
+  if ("not" in wanted) return !matches(value, wanted.not);
+  const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+  if ("longerThan" in wanted) return text.length > wanted.longerThan;
+  return text.toLowerCase().includes(String(wanted.contains).toLowerCase());
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use ctxbelt_core::{Context, options, protocol};
 
-use crate::{TOOL, demo, replay, stats};
+use crate::{TOOL, arrival, demo, replay, stats};
 
 /// Quieter OpenCode sessions and a lower input bill
 #[derive(clap::Parser)]
@@ -17,6 +17,8 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Trim stdin as the output of a shell command would be
+    Trim(arrival::command::Arguments),
     /// Show what trimming does to a few built-in samples
     Demo,
     /// Bill recorded conversations with and without likecodex; changes nothing
@@ -30,6 +32,7 @@ enum Command {
 pub fn run(Arguments { command }: Arguments, context: &Context) -> Result<ExitCode> {
     let options = || options::in_shell(context, &TOOL);
     match command {
+        Command::Trim(arguments) => arrival::command::run(arguments, options()?)?,
         Command::Demo => demo::run(&options()?, context)?,
         Command::Replay(arguments) => replay::command::run(arguments, options()?, context)?,
         Command::Stats(arguments) => stats::run(arguments, &options()?, context)?,

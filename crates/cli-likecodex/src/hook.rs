@@ -2,27 +2,30 @@
 
 use anyhow::Result;
 use ctxbelt_core::history::Database;
-use ctxbelt_core::hooks::Request;
+use ctxbelt_core::hooks::{Request, ToolResult};
+use ctxbelt_core::host::Host;
 use ctxbelt_core::models::Models;
 use ctxbelt_core::protocol::{Call, Hook, Manifest, Reply};
 use ctxbelt_core::{Context, cli, options};
 
-use crate::TOOL;
 use crate::history::{self, Policy};
 use crate::options::LikecodexOptions;
 use crate::rules::Cache;
 use crate::stats;
 use crate::vault::Vault;
+use crate::{TOOL, arrival, guard};
 
 /// After context-preview, and before the user's own tools.
 const ORDER: u32 = 20;
 /// One edit to history may save hundreds of files, each synced.
 const SAVING_DEADLINE_MS: u32 = 10_000;
 
-pub fn manifest(_: &Context) -> Manifest {
+pub fn manifest(context: &Context) -> Manifest {
+    let options: LikecodexOptions = options::in_host(context, Host::calling(context), TOOL.name);
     let mut manifest = Manifest::new(TOOL.name, ORDER);
     manifest.hooks = vec![Request::history_subscription().within_ms(SAVING_DEADLINE_MS)];
     manifest.commands = vec![stats::COMMAND];
+    manifest.hooks.extend([arrival::subscription(&options), guard::subscription()]);
     manifest
 }
 
@@ -31,6 +34,8 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
     match call.hook {
         Hook::Request => shorten_history(&Request::decode(call)?, &options()?, context),
         Hook::Slash => Ok(Reply::with_effects([stats::slash(call.session.as_deref(), &options()?, context)?])),
+        Hook::ToolBefore => Ok(guard::check(&call.payload()?, context)),
+        Hook::ToolAfter => Ok(arrival::answer(&ToolResult::decode(call)?, &options()?, context)),
         _ => Ok(Reply::default()),
     }
 }

@@ -1,7 +1,9 @@
 //! `likecodex`: quieter sessions and a lower input bill, without hiding anything that the model needs.
 
+mod arrival;
 pub mod cli;
 mod demo;
+mod guard;
 mod history;
 mod hook;
 mod marks;

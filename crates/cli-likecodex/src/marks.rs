@@ -16,3 +16,17 @@ pub fn read_trimmed_note(result: &str) -> Option<(usize, &Path)> {
     let (bytes, rest) = note.strip_prefix("shortened from ")?.split_once(" bytes; the full text is in ")?;
     Some((bytes.parse().ok()?, Path::new(rest.lines().next()?.strip_suffix(']')?)))
 }
+
+/// The marks in a text. Each has a number in it, which the bare prefix in source code or prose has not.
+pub fn find(text: &str) -> impl Iterator<Item = &str> {
+    let starts = Vec::from_iter(text.match_indices(MARK).map(|(at, _)| at).chain([text.len()]));
+    (1..starts.len()).filter_map(move |next| {
+        let line = text[starts[next - 1]..starts[next]].lines().next()?;
+        Some(&line[..=line.find(']')?]).filter(|mark| mark.contains(|c: char| c.is_ascii_digit()))
+    })
+}
+
+/// The file that a pointer or a note sends its reader to.
+pub fn file_named_by(mark: &str) -> Option<&Path> {
+    Some(Path::new(mark.strip_suffix(']')?.split_once(" in ")?.1))
+}

@@ -6,6 +6,9 @@ use anyhow::Result;
 use ctxbelt_core::store::short_hash;
 use ctxbelt_core::{Context, files};
 
+/// Inside the host's own folder for long output, which the model may read without asking. The host's clean-up takes
+/// only files named `tool_*`.
+pub const FOLDER: &str = "tool-output/cb";
 /// Every pointer repeats the name, so it is no longer than it must be.
 const NAME_LENGTH: usize = 16;
 
@@ -21,9 +24,8 @@ pub struct Vault {
     folder: PathBuf,
 }
 
-/// Inside the host's own folder for long output, which the model may read without asking.
 pub fn folder(context: &Context) -> PathBuf {
-    context.opencode_data_dir().join("tool-output/cb")
+    context.opencode_data_dir().join(FOLDER)
 }
 
 impl Vault {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ctxbelt_core::conversation::{Message, Part, Role, ToolUse};
+use ctxbelt_core::hooks::WRITING_TOOLS;
 use serde_json::Value;
 
 use super::Policy;
@@ -16,7 +17,6 @@ const LEAST_SAVING: usize = 200;
 /// Their results instruct the model, or are the user's own words.
 const ALWAYS_SHOWN: [&str; 2] = ["skill", "question"];
 const RULE_FILES: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md", "SKILL.md"];
-const WRITERS: [&str; 5] = ["write", "edit", "multiedit", "apply_patch", "patch"];
 
 #[derive(Debug)]
 pub struct Item {
@@ -115,7 +115,7 @@ fn trimmed_away(call: &ToolUse) -> usize {
 }
 
 fn short_arguments(call: &ToolUse, policy: &Policy) -> Option<usize> {
-    if !WRITERS.contains(&call.name.as_str()) || call.input.get().len() < LONG_ARGUMENT {
+    if !WRITING_TOOLS.contains(&call.name.as_str()) || call.input.get().len() < LONG_ARGUMENT {
         return None;
     }
     let stand_in = "x".repeat(policy.path_length);
@@ -123,8 +123,7 @@ fn short_arguments(call: &ToolUse, policy: &Policy) -> Option<usize> {
 }
 
 fn short_result(call: &ToolUse, policy: &Policy) -> Option<usize> {
-    let is_rule_file = || read_path(call).is_some_and(|path| RULE_FILES.iter().any(|name| path.ends_with(name)));
-    if ALWAYS_SHOWN.contains(&call.name.as_str()) || is_rule_file() {
+    if ALWAYS_SHOWN.contains(&call.name.as_str()) || read_path(call).is_some_and(|path| is_rule_file(&path)) {
         return None;
     }
     let size = |text: &str| {
@@ -132,6 +131,10 @@ fn short_result(call: &ToolUse, policy: &Policy) -> Option<usize> {
         edits::short_size(own, policy.result_limit, policy) + rules.len()
     };
     Some(call.result.iter().map(|text| size(&text.content)).sum())
+}
+
+pub fn is_rule_file(path: &str) -> bool {
+    RULE_FILES.iter().any(|name| path.ends_with(name))
 }
 
 pub fn read_path(call: &ToolUse) -> Option<String> {
@@ -146,7 +149,7 @@ fn files_shown(call: &ToolUse, what: What) -> Vec<String> {
 }
 
 pub fn edited_files(call: &ToolUse) -> Vec<String> {
-    if !WRITERS.contains(&call.name.as_str()) {
+    if !WRITING_TOOLS.contains(&call.name.as_str()) {
         return vec![];
     }
     let input: Value = serde_json::from_str(call.input.get()).unwrap_or_default();

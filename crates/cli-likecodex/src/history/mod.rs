@@ -3,8 +3,8 @@
 //! Nothing is stored. Each request goes through the conversation from its start and makes the same decisions at the
 //! same steps, so it extends the one before byte for byte: across restarts, and in a fork.
 
-mod edits;
-mod items;
+pub mod edits;
+pub mod items;
 mod planner;
 mod repeats;
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
-use ctxbelt_core::conversation::{Conversation, Export, Message};
+use ctxbelt_core::conversation::{Conversation, Export};
 use ctxbelt_core::history::Database;
 use ctxbelt_core::models::Models;
 use ctxbelt_core::terminal::{HEADING, MUTED, grouped, pad};
@@ -13,6 +13,7 @@ use ctxbelt_core::{Context, cli};
 use serde::Serialize;
 
 use super::{Bill, Player, Rereads, prefix_tokens};
+use crate::arrival;
 use crate::history::Policy;
 use crate::options::{LikecodexOptions, Mode};
 use crate::rules::Cache;
@@ -87,8 +88,9 @@ pub fn run(arguments: Arguments, mut options: LikecodexOptions, context: &Contex
             rereads: Rereads::Simulated,
         };
         let stock = player.stock(conversation.messages.iter().cloned());
-        let ours =
-            player.play(conversation.messages.into_iter().map(|message| arrived(message, &options, &vault))).bill;
+        let ours = player
+            .play(conversation.messages.into_iter().map(|message| arrival::replayed(message, &options, &vault)))
+            .bill;
         total.stock += stock;
         total.ours += ours;
         rows.push(Row { name, stock, ours, change: ours.change_from(stock) });
@@ -102,10 +104,6 @@ pub fn run(arguments: Arguments, mut options: LikecodexOptions, context: &Contex
     }
     rows.extend((rows.len() > 1).then_some(total));
     cli::print(&table(&rows)?)
-}
-
-fn arrived(message: Message, _: &LikecodexOptions, _: &Vault) -> Message {
-    message
 }
 
 fn load(source: Option<&str>, database: Option<&Database>, context: &Context) -> Result<(String, Conversation)> {

@@ -85,6 +85,8 @@ pub struct ToolUse {
     pub input: Box<RawValue>,
     pub result: Vec<Text>,
     pub failed: bool,
+    /// A shell command's. It is missing from OpenCode 2's requests.
+    pub exit_code: Option<i32>,
     /// Where a payload has its id and its arguments.
     id_pointer: String,
     input_pointer: String,
@@ -153,6 +155,7 @@ impl ToolUse {
             input,
             result,
             failed: false,
+            exit_code: None,
             id_pointer: String::new(),
             input_pointer: String::new(),
         }
@@ -181,6 +184,19 @@ impl ToolUse {
     /// What it acted on, for people: a path, a command, a skill.
     pub fn subject(&self) -> Option<String> {
         self.argument(&["filePath", "command", "url", "pattern", "path", "name", "id", "description", "query"])
+    }
+}
+
+/// Of a call's metadata, which is each tool's own, the little that we read.
+#[derive(Deserialize)]
+struct CallMetadata {
+    #[serde(default)]
+    exit: Value,
+}
+
+impl CallMetadata {
+    fn exit_code(self) -> Option<i32> {
+        self.exit.as_i64()?.try_into().ok()
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Conversation, Message, ModelId, Part, Role, ToolUse, is_signed, no_arguments};
+use super::{CallMetadata, Conversation, Message, ModelId, Part, Role, ToolUse, is_signed, no_arguments};
 use crate::hooks::Text;
 use crate::usage::HostTokens;
 
@@ -76,6 +76,7 @@ struct State {
     input: Box<RawValue>,
     output: Option<String>,
     error: Option<String>,
+    metadata: Option<CallMetadata>,
     #[serde(default)]
     time: Time,
     #[serde(default)]
@@ -145,6 +146,7 @@ fn add_part(message: &mut Message, part: RawPart, pointer: &str, mentioned: &mut
                 input: state.input,
                 result,
                 failed,
+                exit_code: state.metadata.and_then(CallMetadata::exit_code),
                 id_pointer: format!("{pointer}/callID"),
                 input_pointer: format!("{pointer}/state/input"),
             }));

@@ -7,7 +7,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::checkpoint::recent_context;
-use super::{Conversation, Message, ModelId, Part, Role, ToolUse, file_path, is_signed, no_arguments, time_in};
+use super::{
+    CallMetadata, Conversation, Message, ModelId, Part, Role, ToolUse, file_path, is_signed, no_arguments, time_in,
+};
 use crate::files;
 use crate::hooks::Text;
 use crate::usage::HostTokens;
@@ -65,6 +67,7 @@ struct State {
     content: Value,
     #[serde(default)]
     error: Value,
+    metadata: Option<CallMetadata>,
 }
 
 #[derive(Default, Deserialize)]
@@ -130,12 +133,13 @@ fn content_part(part: RawPart, pointer: &str) -> Option<Part> {
                 input,
                 result: vec![],
                 failed: false,
+                exit_code: None,
                 id_pointer,
                 input_pointer,
             })
         }
         "tool" => {
-            let State { status, input, content, error } = part.state?;
+            let State { status, input, content, error, metadata } = part.state?;
             let result = if error.is_null() { texts(content, pointer) } else { texts(error, pointer) };
             Part::Tool(ToolUse {
                 id: part.id,
@@ -143,6 +147,7 @@ fn content_part(part: RawPart, pointer: &str) -> Option<Part> {
                 input,
                 result,
                 failed: status != "completed",
+                exit_code: metadata.and_then(CallMetadata::exit_code),
                 id_pointer,
                 input_pointer,
             })

@@ -6,6 +6,8 @@ mod request;
 mod sent;
 mod skill_use;
 mod text;
+mod tool_call;
+mod tool_result;
 
 pub use billing::Billing;
 pub use compacted::after_compaction;
@@ -14,6 +16,8 @@ pub use sent::{Sent, SystemPart, ToolDefinition, ToolRules, tool_name};
 use serde::{Deserialize, Serialize};
 pub use skill_use::{Route, SkillUse};
 pub use text::{Change, Text};
+pub use tool_call::{ToolCall, WRITING_TOOLS, Written};
+pub use tool_result::ToolResult;
 
 /// The payload of `mcp`.
 #[derive(Debug, Deserialize)]

@@ -1,0 +1,70 @@
+//! The payload of `tool.before`: a call that is about to run, and the text that it would write.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::protocol::{Hook, Subscription};
+
+/// As OpenCode 1 and OpenCode 2 name it.
+const SHELL_TOOLS: [&str; 2] = ["bash", "shell"];
+pub const WRITING_TOOLS: [&str; 5] = ["write", "edit", "multiedit", "apply_patch", "patch"];
+
+#[derive(Debug, Deserialize)]
+pub struct ToolCall {
+    pub tool: String,
+    #[serde(default)]
+    pub input: Value,
+}
+
+/// Text that is bound for a file.
+#[derive(Debug, PartialEq)]
+pub struct Written<'a> {
+    /// As the model gave it, so perhaps relative.
+    pub file: &'a str,
+    pub text: &'a str,
+}
+
+impl ToolCall {
+    /// For writes, edits, patches and shell commands whose arguments hold `text`.
+    pub fn writing_subscription(text: &str) -> Subscription {
+        let tools = [&WRITING_TOOLS[..], &SHELL_TOOLS].concat();
+        Subscription::on(Hook::ToolBefore).when(json!({"/tool": tools, "/input": {"contains": text}}))
+    }
+
+    pub fn is_shell(&self) -> bool {
+        SHELL_TOOLS.contains(&self.tool.as_str())
+    }
+
+    pub fn command(&self) -> Option<&str> {
+        self.input["command"].as_str().filter(|_| self.is_shell())
+    }
+
+    pub fn path(&self) -> Option<&str> {
+        self.input["filePath"].as_str().or(self.input["path"].as_str())
+    }
+
+    /// The new text of a write, an edit or a patch.
+    pub fn written(&self) -> Vec<Written<'_>> {
+        if !WRITING_TOOLS.contains(&self.tool.as_str()) {
+            return vec![];
+        }
+        if let Some(patch) = self.input["patchText"].as_str() {
+            return added_by(patch);
+        }
+        let edits = self.input["edits"].as_array().into_iter().flatten().chain([&self.input]);
+        let texts = edits.flat_map(|edit| [&edit["content"], &edit["newString"]]).filter_map(Value::as_str);
+        texts.map(|text| Written { file: self.path().unwrap_or_default(), text }).collect()
+    }
+}
+
+/// Every line but context and removals: one that lacks its `+` was meant for the file too.
+fn added_by(patch: &str) -> Vec<Written<'_>> {
+    let (mut file, mut added) = ("", Vec::new());
+    for line in patch.lines().filter(|line| !line.starts_with([' ', '-', '@'])) {
+        match line.strip_prefix("*** ") {
+            Some(heading) => file = heading.split_once(" File: ").map_or(file, |(_, path)| path.trim()),
+            None => added.push(Written { file, text: line.strip_prefix('+').unwrap_or(line) }),
+        }
+    }
+    added
+}
