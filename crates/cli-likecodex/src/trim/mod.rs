@@ -1,7 +1,24 @@
 //! Shortens one tool result to a limit. Pure: text in, text out.
 
+mod clean;
+mod diff;
+mod excerpt;
+mod json;
+mod log;
+mod shape;
+mod signals;
+#[cfg(test)]
+mod tests;
+
+use excerpt::Excerpt;
+use shape::Shape;
+
 use crate::marks::MARK;
 use crate::options::{Limit, Mode};
+
+/// Within the limit, a log is rewritten only to save this many bytes and a quarter of its size: the result gains a
+/// closing note, and the model a reason to read the full text.
+const WORTHWHILE_BYTES: usize = 1_000;
 
 /// What is known about where a text came from.
 #[derive(Clone, Copy, Debug)]
@@ -13,24 +30,67 @@ pub struct Hint<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
+    /// A shell command's output.
     Command,
+    /// Matches or file names, the most relevant first.
     Listing,
+    /// A page or an answer, where the beginning matters and a word like "error" means little.
     Prose,
 }
 
-/// `None` means that the text should pass byte for byte.
-pub fn trim(text: &str, limit: Limit, _hint: &Hint) -> Option<String> {
-    if limit.admits(text) {
-        return None;
+impl Hint<'_> {
+    fn failed(&self) -> bool {
+        self.exit_code.is_some_and(|code| code != 0)
     }
-    let lines: Vec<_> = text.split_inclusive('\n').collect();
-    let head = |kept: usize| format!("{}{MARK}lines {}-{} omitted]", lines[..kept].concat(), kept + 1, lines.len());
-    let fitting = Vec::from_iter(0..lines.len()).partition_point(|&kept| limit.admits(&head(kept)));
-    Some(fitting.checked_sub(1).map(head).unwrap_or_default())
+}
+
+/// `None` means that the text should pass byte for byte. Anything else is within the limit, markers included.
+pub fn trim(text: &str, limit: Limit, hint: &Hint) -> Option<String> {
+    let shape = Shape::of(hint);
+    let is_diff = hint.kind == Kind::Command && diff::is_diff(text);
+    if limit.admits(text) {
+        let may_be_noisy = shape == Shape::Log && text.len() > 2 * WORTHWHILE_BYTES && !is_diff;
+        if !may_be_noisy || text.contains(MARK) || json::is_json(text) {
+            return None;
+        }
+        let at_most = text.len() - WORTHWHILE_BYTES.max(text.len() / 4);
+        return Some(log::shorten(text, limit)).filter(|short| short.len() <= at_most);
+    }
+    let is_json = json::is_json(text);
+    if is_json && let Some(minified) = json::minified(text, limit) {
+        return Some(minified);
+    }
+    Some(match shape {
+        _ if is_diff => diff::shorten(text, limit),
+        Shape::Log if hint.failed() || !is_json => log::shorten(text, limit),
+        Shape::Listing => ends(text, limit, excerpt::usual_width(limit)),
+        _ => ends(text, limit, usize::MAX),
+    })
 }
 
 /// The limit for a user who has set none.
 pub fn usual_limit(hint: &Hint, mode: Mode) -> Limit {
-    let chars = if hint.kind == Kind::Prose { 13_000 } else { 8_000 };
-    Limit { chars: if mode == Mode::Balanced { chars } else { chars / 2 }, lines: usize::MAX }
+    let (balanced, strict) = match Shape::of(hint) {
+        Shape::Log if hint.failed() => (10_000, 6_000),
+        Shape::Log => (6_000, 3_000),
+        Shape::Listing => (5_000, 3_000),
+        Shape::Content => (16_000, 8_000),
+        Shape::Prose => (12_500, 6_000),
+    };
+    Limit { chars: if mode == Mode::Balanced { balanced } else { strict }, lines: usize::MAX }
+}
+
+/// Mostly the beginning, and a little of the end, where totals and notices go. Lines are cut to `width`.
+fn ends(text: &str, limit: Limit, width: usize) -> String {
+    let lines: Vec<_> = text.lines().collect();
+    let mut excerpt = Excerpt::new(&lines, limit);
+    for index in (1..lines.len()).rev() {
+        if !excerpt.keep(index, width.min(limit.chars / 10)) || excerpt.fills(0.1) {
+            break;
+        }
+    }
+    if let Some(index) = (0..lines.len()).find(|&index| !excerpt.keep(index, width)) {
+        excerpt.keep_what_fits(index);
+    }
+    excerpt.finish()
 }
