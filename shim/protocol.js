@@ -15,7 +15,7 @@ export const PROTOCOL = 1;
  * @property {Condition[]} [when]
  * @property {number} [deadlineMs]
  * @property {boolean} [observe]
- * @property {boolean} [reuse]
+ * @property {boolean | string[]} [reuse]
  * @property {boolean} [once]
  * @property {boolean} [failClosed]
  */
@@ -25,6 +25,7 @@ export const PROTOCOL = 1;
  * @property {number} protocol
  * @property {number} [order]
  * @property {Subscription[]} [hooks]
+ * @property {Record<string, string>} [env]
  * @property {{name: string, description?: string}[]} [commands]
  * @property {{id: string, place: "home" | "sidebar"}[]} [panels]
  */

@@ -85,13 +85,26 @@ export async function server({ client, directory }) {
       output.description = tool.description;
     },
 
-    "experimental.session.compacting": async ({ sessionID }) => {
+    "experimental.session.compacting": async ({ sessionID }, { context }) => {
       relay.facts(sessionID, { agent: "compaction" });
+      // A prompt of our own would drop the previous summary.
+      context.push(...(await relay.guidance(sessionID)));
     },
+
+    "experimental.compaction.autocontinue": async ({ sessionID, overflow }, output) => {
+      relay.facts(sessionID, { overflowed: overflow && output.enabled });
+      if (!(await relay.mayContinue(sessionID))) output.enabled = false;
+    },
+
+    "shell.env": async (_, { env }) => void Object.assign(env, await toolbox.env()),
 
     "experimental.chat.messages.transform": async (_, { messages }) => {
       const session = messages[0]?.info.sessionID;
       if (!session) return;
+      // After an overflow in any turn but the first, the host sends the last prompt again and asks no plugin.
+      if (about(session).kind === "chat" && !(await relay.mayContinue(session))) {
+        return void (await client.session.abort({ path: { id: session } }));
+      }
       await relay.request(session, "messages", { ...about(session), messages });
       stages.of(session).messages = messages;
     },
@@ -111,10 +124,11 @@ export async function server({ client, directory }) {
       });
     },
 
-    "chat.params": async ({ sessionID, agent, model, message }) => {
+    "chat.params": async ({ sessionID, agent, model, message }, output) => {
       if (agent === "title") return;
       if (agent === "compaction") return stages.abandon(sessionID);
       const request = { agent, provider: model.providerID, model: model.id, contextWindow: model.limit.context };
+      output.maxOutputTokens = await relay.outputLimit(sessionID, request, output.maxOutputTokens);
       const describe = stages.finish(sessionID, request, message.tools);
       if (describe) relay.sent(sessionID, describe);
     },
@@ -135,6 +149,12 @@ export async function server({ client, directory }) {
       if (event.type === "session.created") {
         const { id, parentID, time } = event.properties.info;
         relay.facts(id, { parent: parentID, created: time.created });
+      }
+      if (event.type === "message.part.updated") {
+        const { part } = event.properties;
+        // The published types lack both. The part is updated once more, with its tail, when the summary is done.
+        if (part.type === "compaction" && !Reflect.get(part, "tail_start_id"))
+          relay.facts(part.sessionID, { overflowed: Reflect.get(part, "overflow") });
       }
       if (event.type !== "message.updated") {
         return relay.event(event, "sessionID" in event.properties && event.properties.sessionID);

@@ -62,6 +62,7 @@ export async function setup(context) {
   });
 
   await context.session.hook("prompt", async ({ sessionID, prompt }) => {
+    unanswered.delete(sessionID);
     await relay.prompt(sessionID, { prompt, skills: prompt.skills });
     await relay.permissions(sessionID);
   });
@@ -81,10 +82,16 @@ export async function setup(context) {
     return contextWindows.get(key);
   };
 
+  /** @type {Set<string>} Sessions whose latest step has neither been answered nor failed. */
+  const unanswered = new Set();
+
   const kinds = /** @type {const} */ ({ context: "chat", compaction: "compaction", generate: "aside", title: "title" });
   for (const hook of /** @type {(keyof typeof kinds)[]} */ (Object.keys(kinds))) {
     await context.session.hook(hook, async (request) => {
       const { sessionID, system, messages } = request;
+      if (hook === "context" && !(await relay.mayContinue(sessionID))) {
+        return void (await context.session.interrupt({ sessionID }));
+      }
       const payload = {
         kind: kinds[hook],
         agent: "agent" in request ? request.agent : "title",
@@ -98,7 +105,20 @@ export async function setup(context) {
         tools: "tools" in request ? request.tools : undefined,
       };
       await relay.request(sessionID, kinds[hook], payload);
+      if (hook === "compaction") {
+        // At the end, where it leaves the cached prefix whole.
+        const content = (await relay.guidance(sessionID)).map((text) => ({ type: "text", text }));
+        if (content.length > 0) messages.push(/** @type {any} */ ({ role: "user", content }));
+      }
       if (hook !== "context") return;
+      const about = { agent: payload.agent, provider: payload.provider, model: payload.model };
+      const maxTokens = await relay.outputLimit(
+        sessionID,
+        { ...about, variant: request.model.variant },
+        request.options.maxTokens,
+      );
+      if (maxTokens !== undefined) request.options.maxTokens = maxTokens;
+      unanswered.add(sessionID);
       // Read again when it is needed, since a later plugin may put other arrays in their place.
       relay.sent(sessionID, async () => {
         const contextWindow = await contextWindowOf(request.model);
@@ -123,11 +143,20 @@ export async function setup(context) {
     await toolbox.fire({ hook: "tool.after", session: call.sessionID, payload });
   });
 
+  await context.shell.hook("create.before", async ({ env }) => void Object.assign(env, await toolbox.env()));
+
   const stopped = new AbortController();
   const listen = async () => {
     for await (const event of context.event.subscribe({ signal: stopped.signal })) {
       // Every directory's instance hears every directory's events.
       if (event.location?.directory !== directory) continue;
+      if (event.type === "session.step.ended" || event.type === "session.step.failed")
+        unanswered.delete(event.data.sessionID);
+      // The event calls an overflow "auto" too, but only an overflow compacts in the middle of a step.
+      if (event.type === "session.compaction.started") {
+        const { sessionID, reason } = event.data;
+        relay.facts(sessionID, { overflowed: unanswered.delete(sessionID) && reason === "auto" });
+      }
       if (event.type === "mcp.status.changed") void relay.announceMcp();
       if (event.type === "session.step.started" || event.type === "session.compaction.ended") {
         const { sessionID, model } = event.data;

@@ -19,7 +19,15 @@ import { Tuis } from "./tuis.js";
  * @property {() => Promise<Record<string, {status: string}>>} mcpStatus
  */
 
-/** @typedef {{parent?: string, created?: number, agent?: string, provider?: string, model?: string}} Facts */
+/**
+ * @typedef {object} Facts
+ * @property {string} [parent]
+ * @property {number} [created]
+ * @property {string} [agent]
+ * @property {string} [provider]
+ * @property {string} [model]
+ * @property {boolean} [overflowed] The provider found a step too long, and no step has followed the compaction.
+ */
 
 export class Relay {
   /** @type {Map<string, Facts>} */
@@ -79,6 +87,8 @@ export class Relay {
    */
   async prompt(session, payload) {
     const subagent = await this.isSubagent(session);
+    // What follows is the user's own wish, and no automatic continue.
+    this.facts(session, { overflowed: false });
     await this.#explaining(session, async () => {
       const { text, ...attachments } = payload.prompt ?? {};
       const bareText = Object.values(attachments).some((list) => list?.length) ? undefined : text;
@@ -121,6 +131,46 @@ export class Relay {
   async request(session, stage, payload) {
     const subagent = await this.isSubagent(session);
     await this.toolbox.fire({ hook: "request", session, stage, payload: { subagent, ...payload } });
+  }
+
+  /**
+   * @param {string} session
+   * @param {{agent: string, provider: string, model: string, variant?: string}} about
+   * @param {number | undefined} maxOutputTokens The host's limit for a step.
+   * @returns {Promise<number | undefined>} The limit to send.
+   */
+  async outputLimit(session, about, maxOutputTokens) {
+    const params = { maxOutputTokens };
+    await this.#announce("params", { subagent: await this.isSubagent(session), ...about, params }, session);
+    return Number.isInteger(params.maxOutputTokens) ? params.maxOutputTokens : maxOutputTokens;
+  }
+
+  /**
+   * @param {string} session
+   * @returns {Promise<string[]>} What the tools add to the host's request for a summary.
+   */
+  async guidance(session) {
+    /** @type {{subagent: boolean, guidance: unknown[]}} */
+    const payload = { subagent: await this.isSubagent(session), guidance: [] };
+    await this.#announce("compaction", payload, session);
+    return payload.guidance.filter((text) => typeof text === "string").filter(Boolean);
+  }
+
+  /**
+   * Whether the agent may take its next step. The tools are asked only for the first one after an overflow compaction.
+   * @param {string} session
+   */
+  async mayContinue(session) {
+    if (!this.facts(session).overflowed) return true;
+    this.facts(session, { overflowed: false });
+    try {
+      await this.toolbox.fire({ hook: "overflow", session, payload: { subagent: await this.isSubagent(session) } });
+      return true;
+    } catch (refusal) {
+      const { message } = /** @type {Refusal} */ (refusal);
+      this.toolbox.surroundings.perform({ type: "toast", variant: "warning", title: "ctxbelt", message }, { session });
+      return false;
+    }
   }
 
   /**

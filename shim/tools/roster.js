@@ -75,13 +75,17 @@ function checkManifest(manifest) {
   }
   /** @type {(list: unknown, test: (item: any) => boolean) => boolean} */
   const each = (list, test) => list === undefined || (Array.isArray(list) && list.every(test));
+  /** @param {unknown} value */
+  const isString = (value) => typeof value === "string";
   const sound =
     each(
       manifest.hooks,
       (hook) => typeof hook?.on === "string" && each(hook.when, isContainer) && each(hook.fields, Boolean),
     ) &&
+    each(manifest.hooks, (hook) => !Array.isArray(hook.reuse) || each(hook.reuse, isString)) &&
+    each(Object.values(manifest.env ?? {}), isString) &&
     each(manifest.commands, (command) => typeof command?.name === "string") &&
     each(manifest.panels, (panel) => typeof panel?.id === "string");
-  if (!sound) throw new Error("its manifest has a malformed hook, command or panel");
+  if (!sound) throw new Error("its manifest has a malformed hook, variable, command or panel");
   return manifest;
 }

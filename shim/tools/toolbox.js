@@ -1,7 +1,7 @@
 // Calls the tools that want a hook, in order, and applies what they answer. A tool's fault changes nothing.
 
 import { PROTOCOL } from "../protocol.js";
-import { holds, isContainer } from "./conditions.js";
+import { holds, isContainer, keysOf, valueAt } from "./conditions.js";
 import { applyPatches, applyStanding } from "./patches.js";
 import { causeOf, runCommand, Timeout, wellFormedJson } from "./process.js";
 import { Records } from "./records.js";
@@ -22,7 +22,7 @@ import { loadRoster } from "./roster.js";
  * @typedef {object} Listener A subscription, and what is remembered of it.
  * @property {Tool} tool
  * @property {Subscription} wants
- * @property {Map<string, {input: string, reply: Reply}>} replies The last one, by stage and session.
+ * @property {Map<string, {key: string, reply: Reply}>} replies The last one, by stage and session.
  * @property {Map<string, Patch[]>} standing By stage and session, and the latest by stage alone.
  * @property {boolean} spent
  * @property {"overdue" | "retrying"} [slow] Set from a missed deadline until it next answers in time.
@@ -71,6 +71,11 @@ export class Toolbox {
     return (await this.tools).flatMap((tool) =>
       (tool.manifest.commands ?? []).map((command) => ({ ...command, tool })),
     );
+  }
+
+  /** @returns {Promise<Record<string, string>>} Every tool's variables for the commands that the host runs. */
+  async env() {
+    return Object.assign({}, ...(await this.tools).map((tool) => tool.manifest.env));
   }
 
   /** @param {string} hook */
@@ -175,7 +180,10 @@ export class Toolbox {
   async #replyOf({ tool, wants, replies, standing }, occasion, input, apply) {
     const slot = slotOf(occasion);
     const last = replies.get(slot);
-    if (last?.input === input) {
+    const key = Array.isArray(wants.reuse)
+      ? JSON.stringify(wants.reuse.map((pointer) => valueAt(occasion.payload, keysOf(pointer))))
+      : input;
+    if (last?.key === key) {
       // A copy, since the host keeps and may change the values that it is given.
       apply?.(structuredClone(last.reply.patches ?? []));
       return last.reply;
@@ -184,7 +192,7 @@ export class Toolbox {
     const usual = wants.observe ? OBSERVER_DEADLINE_MS : DEADLINE_MS;
     const deadlineMs = wants.deadlineMs ?? (wants.failClosed ? undefined : usual);
     const reply = await this.#call(tool, occasion, input, deadlineMs, apply);
-    if (wants.reuse) remember(replies, slot, { input, reply });
+    if (wants.reuse) remember(replies, slot, { key, reply });
     if (reply.standing) {
       remember(standing, slot, reply.patches ?? []);
       remember(standing, occasion.stage ?? "", reply.patches ?? []);

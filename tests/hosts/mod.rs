@@ -3,6 +3,7 @@
 mod advise;
 mod breakdown;
 mod fixed_cost;
+mod likecodex_controls;
 mod likecodex_history;
 mod mcp;
 mod mdtracker;

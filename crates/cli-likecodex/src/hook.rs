@@ -13,7 +13,7 @@ use crate::options::LikecodexOptions;
 use crate::rules::Cache;
 use crate::stats;
 use crate::vault::Vault;
-use crate::{TOOL, arrival, guard};
+use crate::{TOOL, arrival, controls, guard};
 
 /// After context-preview, and before the user's own tools.
 const ORDER: u32 = 20;
@@ -26,13 +26,20 @@ pub fn manifest(context: &Context) -> Manifest {
     manifest.hooks = vec![Request::history_subscription().within_ms(SAVING_DEADLINE_MS)];
     manifest.commands = vec![stats::COMMAND];
     manifest.hooks.extend([arrival::subscription(&options), guard::subscription()]);
+    controls::declare(&mut manifest, &options);
     manifest
 }
 
 pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
     let options = || call.host().map(|generation| options::in_host::<LikecodexOptions>(context, generation, TOOL.name));
     match call.hook {
-        Hook::Request => shorten_history(&Request::decode(call)?, &options()?, context),
+        Hook::Request => match Request::decode(call)? {
+            request if request.system.is_empty() => shorten_history(&request, &options()?, context),
+            request => controls::add_policy(&request, call, context),
+        },
+        Hook::Params => Ok(controls::cap_output(&call.payload()?, &options()?)),
+        Hook::Compaction => Ok(controls::guide_compaction()),
+        Hook::Overflow => Ok(controls::stop_after_overflow()),
         Hook::Slash => Ok(Reply::with_effects([stats::slash(call.session.as_deref(), &options()?, context)?])),
         Hook::ToolBefore => Ok(guard::check(&call.payload()?, context)),
         Hook::ToolAfter => Ok(arrival::answer(&ToolResult::decode(call)?, &options()?, context)),
@@ -45,7 +52,16 @@ fn shorten_history(request: &Request, options: &LikecodexOptions, context: &Cont
     let database = Database::open_usual(context).ok().flatten();
     let price = Models::load(context, database.as_ref()).find(&model.provider, &model.id).and_then(|model| model.price);
     let policy = Policy::new(options, model, Cache::of(price.as_ref()), &vault);
-    let (patches, failure) = history::patches(&request.conversation.messages, &policy, &vault);
+    let (mut patches, failure) = history::patches(&request.conversation.messages, &policy, &vault);
     failure.iter().for_each(|error| cli::warn(format_args!("{error:#}; old results are sent whole")));
+    // In a session begun without us, even this would change what precedes bound thinking.
+    if !policy.binds_thinking {
+        patches.extend(controls::dropped_text(&request.conversation.messages, options));
+    }
+    controls::removals_last(&mut patches);
+    if !patches.is_empty() {
+        let (edits, messages) = (patches.len(), request.conversation.messages.len());
+        controls::debug(context, options, format_args!("history: edits={edits} messages={messages}"));
+    }
     Ok(Reply { patches, standing: true, ..Reply::default() })
 }

@@ -2,6 +2,7 @@
 
 mod arrival;
 pub mod cli;
+mod controls;
 mod demo;
 mod guard;
 mod history;

@@ -35,6 +35,10 @@ pub struct Message {
     pub usage: Option<Usage>,
     /// It is a finished summary, which stands for everything before it.
     pub is_summary: bool,
+    /// Which of `parts` are text that a plugin added, and text marked as not for the model. Only OpenCode 1 has these
+    /// marks, and it sends the assistant's ignored text all the same. Signed text is in neither list.
+    pub synthetic: Vec<usize>,
+    pub ignored: Vec<usize>,
     /// OpenCode 1 keeps the messages from this one up to the compaction, and puts them after the summary.
     keeps_from: Option<String>,
 }

@@ -126,6 +126,10 @@ fn add_part(message: &mut Message, part: RawPart, pointer: &str, mentioned: &mut
                     part.text.find('{').and_then(|at| serde_json::from_str::<serde_json::Value>(&part.text[at..]).ok());
                 *mentioned = arguments.and_then(|arguments| arguments["filePath"].as_str().map(PathBuf::from));
             }
+            if !is_signed(&part.metadata) {
+                message.synthetic.extend(part.synthetic.then_some(message.parts.len()));
+                message.ignored.extend(part.ignored.then_some(message.parts.len()));
+            }
             message.parts.push(Part::Text(text("text", part.text)));
         }
         ("reasoning", _) => {

@@ -1,8 +1,13 @@
-//! The event that says a session has been compacted.
+//! Compaction: adding to the request for a summary, and the event that says it is done.
 
 use serde_json::json;
 
-use crate::protocol::{Hook, Subscription};
+use crate::protocol::{Hook, Patch, Subscription};
+
+/// For a reply to `compaction`.
+pub fn guide_compaction(text: &str) -> Patch {
+    Patch::AppendIf { path: "/guidance".into(), value: text.into(), r#if: json!({"/guidance": {"exists": true}}) }
+}
 
 /// By then the database has the summary. The call's `session` is all that there is to know.
 pub fn after_compaction() -> Subscription {

@@ -2,6 +2,7 @@
 
 mod billing;
 mod compacted;
+mod params;
 mod request;
 mod sent;
 mod skill_use;
@@ -10,7 +11,8 @@ mod tool_call;
 mod tool_result;
 
 pub use billing::Billing;
-pub use compacted::after_compaction;
+pub use compacted::{after_compaction, guide_compaction};
+pub use params::Params;
 pub use request::{Request, RequestKind};
 pub use sent::{Sent, SystemPart, ToolDefinition, ToolRules, tool_name};
 use serde::{Deserialize, Serialize};

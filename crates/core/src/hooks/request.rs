@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::Text;
 use crate::conversation::{Conversation, ModelId};
-use crate::protocol::{Call, Hook, Subscription};
+use crate::protocol::{Call, Hook, Patch, Subscription};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -69,6 +69,23 @@ impl Request {
             .fields(&["messages"])
             .when(json!({"/kind": "chat"}))
             .when(json!({"/kind": ["compaction", "aside"], "/system": {"exists": true}}))
+    }
+
+    /// Asks for the system prompt of each step, and of what shares a step's cached prefix, when it is new to a session.
+    pub fn system_subscription() -> Subscription {
+        let there = json!({"exists": true});
+        Subscription::on(Hook::Request)
+            .fields(&["system"])
+            .when(json!({"/kind": "chat"}))
+            .when(json!({"/kind": ["compaction", "aside"], "/messages": there}))
+            .reusing_while(&["/provider", "/model", "/system"])
+    }
+
+    /// Adds to the first system entry, since some chat templates reject a second. On OpenCode 2 that is the agent's
+    /// own prompt, which has no copies.
+    pub fn append_to_system(&self, text: &str) -> Option<Patch> {
+        let path = self.system.first()?.pointer.clone();
+        Some(Patch::AppendIf { r#if: json!({&path: {"exists": true}}), path, value: text.into() })
     }
 
     pub fn decode(call: &Call) -> Result<Self> {

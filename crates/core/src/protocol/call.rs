@@ -15,6 +15,9 @@ pub enum Hook {
     Permissions,
     Command,
     Request,
+    Params,
+    Compaction,
+    Overflow,
     Sent,
     #[serde(rename = "tool.before")]
     ToolBefore,

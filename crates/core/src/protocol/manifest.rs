@@ -1,5 +1,7 @@
 //! What a tool asks of the shim.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -13,6 +15,9 @@ pub struct Manifest {
     /// Tools are called lowest first; a user's own default to 50.
     order: u32,
     pub hooks: Vec<Subscription>,
+    /// Variables for the commands that the host runs.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<&'static str, &'static str>,
     pub commands: Vec<Command>,
     pub panels: Vec<Panel>,
 }
@@ -20,7 +25,16 @@ pub struct Manifest {
 impl Manifest {
     pub fn new(name: &'static str, order: u32) -> Self {
         let version = env!("CARGO_PKG_VERSION");
-        Self { protocol: super::VERSION, name, version, order, hooks: vec![], commands: vec![], panels: vec![] }
+        Self {
+            protocol: super::VERSION,
+            name,
+            version,
+            order,
+            hooks: vec![],
+            env: BTreeMap::new(),
+            commands: vec![],
+            panels: vec![],
+        }
     }
 }
 
@@ -33,8 +47,8 @@ pub struct Subscription {
     when: Vec<Value>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     observe: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    reuse: bool,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    reuse: Value,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     once: bool,
     #[serde(rename = "deadlineMs", skip_serializing_if = "Option::is_none")]
@@ -43,7 +57,15 @@ pub struct Subscription {
 
 impl Subscription {
     pub fn on(hook: Hook) -> Self {
-        Self { on: hook, fields: None, when: vec![], observe: false, reuse: false, once: false, deadline_ms: None }
+        Self {
+            on: hook,
+            fields: None,
+            when: vec![],
+            observe: false,
+            reuse: Value::Null,
+            once: false,
+            deadline_ms: None,
+        }
     }
 
     /// Of the payload's objects and arrays, only these are sent.
@@ -64,7 +86,12 @@ impl Subscription {
 
     /// Not called again while a session's input stays the same.
     pub fn reusing(self) -> Self {
-        Self { reuse: true, ..self }
+        Self { reuse: true.into(), ..self }
+    }
+
+    /// Not called again while a session's values at these JSON Pointers stay the same.
+    pub fn reusing_while(self, pointers: &[&str]) -> Self {
+        Self { reuse: pointers.into(), ..self }
     }
 
     pub fn within_ms(self, deadline_ms: u32) -> Self {

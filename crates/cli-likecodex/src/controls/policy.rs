@@ -1,0 +1,48 @@
+//! The visible-output policy in the system prompt.
+
+use anyhow::Result;
+use ctxbelt_core::Context;
+use ctxbelt_core::conversation::{Message, Part};
+use ctxbelt_core::history::Database;
+use ctxbelt_core::hooks::Request;
+use ctxbelt_core::protocol::{Call, Reply};
+use ctxbelt_core::store::{Document, Store, Unknown};
+use serde::{Deserialize, Serialize};
+
+use crate::rules;
+
+/// One text for both modes, since any change to it voids the thinking that is bound to it. The last sentence is here
+/// because OpenCode 2 cuts the compaction guidance off a nearly full history, and adding it to the system prompt only
+/// then would forfeit the cache at its largest.
+const POLICY: &str = "\n\nKeep visible output short. Do not narrate routine steps, think aloud, or repeat tool output \
+    and code already shown. End with the outcome, how it was checked, and anything that failed or remains, unless \
+    asked for more. When summarizing the conversation, keep goals, decisions, validation and pending work.";
+
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    /// From when models that bind their thinking have been sent the policy, in milliseconds since 1970.
+    since: Option<i64>,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+impl Document for Record {
+    const VERSION: u32 = 1;
+}
+
+pub fn add_policy(request: &Request, call: &Call, context: &Context) -> Result<Reply> {
+    let withheld = rules::binds_thinking(&request.model) && began_without_it(call, context)?;
+    let patches = Vec::from_iter(request.append_to_system(POLICY).filter(|_| !withheld));
+    Ok(Reply { patches, standing: true, ..Reply::default() })
+}
+
+/// Goes by the messages' times, so the answer is the same after a restart or a compaction, and in a fork.
+fn began_without_it(call: &Call, context: &Context) -> Result<bool> {
+    let store = Store::<Record>::at(context.state_dir().join("likecodex-policy.json"));
+    let since = store.update(|record| *record.since.get_or_insert(call.started_at))?;
+    let (Some(id), Some(database)) = (&call.session, Database::open_usual(context)?) else { return Ok(false) };
+    let Some(session) = database.session(id)? else { return Ok(false) };
+    let has_thought = |message: &Message| message.parts.iter().any(|part| matches!(part, Part::Reasoning { .. }));
+    let messages = database.conversation(&session)?.messages;
+    Ok(messages.iter().any(|message| message.at.is_some_and(|at| at < since) && has_thought(message)))
+}
