@@ -148,8 +148,8 @@ export async function setup(context) {
   const stopped = new AbortController();
   const listen = async () => {
     for await (const event of context.event.subscribe({ signal: stopped.signal })) {
-      // Every directory's instance hears every directory's events.
-      if (event.location?.directory !== directory) continue;
+      // Every directory's instance hears every directory's events. A deleted session has no directory any more.
+      if (event.location ? event.location.directory !== directory : event.type !== "session.deleted") continue;
       if (event.type === "session.step.ended" || event.type === "session.step.failed")
         unanswered.delete(event.data.sessionID);
       // The event calls an overflow "auto" too, but only an overflow compacts in the middle of a step.

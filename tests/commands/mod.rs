@@ -3,6 +3,7 @@
 pub mod advise;
 pub mod doctor;
 mod fixed_cost;
+pub mod likecodex_arrival;
 mod mcp;
 mod mdtracker;
 mod preview;

@@ -4,6 +4,7 @@ mod advise;
 mod breakdown;
 mod fixed_cost;
 mod likecodex_controls;
+mod likecodex_arrival;
 mod likecodex_history;
 mod mcp;
 mod mdtracker;

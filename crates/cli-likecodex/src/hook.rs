@@ -12,8 +12,8 @@ use crate::history::{self, Policy};
 use crate::options::LikecodexOptions;
 use crate::rules::Cache;
 use crate::stats;
-use crate::vault::Vault;
 use crate::{TOOL, arrival, controls, guard};
+use crate::vault::{Vault, sweep};
 
 /// After context-preview, and before the user's own tools.
 const ORDER: u32 = 20;
@@ -27,6 +27,7 @@ pub fn manifest(context: &Context) -> Manifest {
     manifest.commands = vec![stats::COMMAND];
     manifest.hooks.extend([arrival::subscription(&options), guard::subscription()]);
     controls::declare(&mut manifest, &options);
+    manifest.hooks.extend(sweep::subscriptions());
     manifest
 }
 
@@ -43,6 +44,10 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
         Hook::Slash => Ok(Reply::with_effects([stats::slash(call.session.as_deref(), &options()?, context)?])),
         Hook::ToolBefore => Ok(guard::check(&call.payload()?, context)),
         Hook::ToolAfter => Ok(arrival::answer(&ToolResult::decode(call)?, &options()?, context)),
+        Hook::Event | Hook::Prompt => {
+            sweep::run(context).unwrap_or_else(|error| cli::warn(format_args!("{error:#}")));
+            Ok(Reply::default())
+        }
         _ => Ok(Reply::default()),
     }
 }

@@ -4,6 +4,7 @@
 
 mod messages;
 mod schema;
+mod search;
 mod sessions;
 mod steps;
 mod uses;

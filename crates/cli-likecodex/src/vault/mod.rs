@@ -1,0 +1,118 @@
+//! The files that hold the full text of whatever was shortened. A file's name is the hash of its text.
+
+pub mod sweep;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Result, anyhow, ensure};
+use ctxbelt_core::history::Database;
+use ctxbelt_core::store::short_hash;
+use ctxbelt_core::{Context, files};
+
+/// Inside the host's own folder for long output, which the model may read without asking. The host's clean-up takes
+/// only files named `tool_*`.
+pub const FOLDER: &str = "tool-output/cb";
+/// Every pointer repeats the name, so it is no longer than it must be.
+const NAME_LENGTH: usize = 16;
+const SIZE_BOUND: u64 = 1 << 30;
+/// It has a byte for each block in use. Appending needs no lock, and its length is known without listing the folder.
+const TALLY: &str = "tally";
+const BLOCK: u64 = 4096;
+/// Each file in this folder names a database, other than the usual ones, whose sessions have saved something.
+const DATABASES: &str = "databases";
+const HOUR: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Copy {
+    /// The result was trimmed before the host stored it, so this may be the only one.
+    Only,
+    /// The host's database has the text too, and the file can be written again.
+    Spare,
+}
+
+pub struct Vault {
+    folder: PathBuf,
+    /// The one that `OPENCODE_DB` names.
+    own_database: Option<PathBuf>,
+    now: SystemTime,
+}
+
+pub fn folder(context: &Context) -> PathBuf {
+    context.opencode_data_dir().join(FOLDER)
+}
+
+impl Copy {
+    fn letter(self) -> char {
+        if self == Self::Only { 'r' } else { 'h' }
+    }
+}
+
+impl Vault {
+    pub fn new(context: &Context) -> Self {
+        let named = context.variable("OPENCODE_DB").filter(|name| *name != ":memory:");
+        Self {
+            folder: folder(context),
+            own_database: named.map(|_| Database::usual_path(context)),
+            now: SystemTime::UNIX_EPOCH + context.now.as_duration().unsigned_abs(),
+        }
+    }
+
+    pub fn path_for(&self, text: &str, copy: Copy) -> PathBuf {
+        self.folder.join(format!("{}{}", copy.letter(), &short_hash(text.as_bytes())[..NAME_LENGTH]))
+    }
+
+    /// In bytes.
+    pub fn path_length(&self) -> usize {
+        self.folder.as_os_str().len() + 2 + NAME_LENGTH
+    }
+
+    /// Text that cannot be saved must not be shortened. The error is the same for every text, so it is shown once.
+    pub fn save(&self, text: &str, copy: Copy) -> Result<PathBuf> {
+        let path = self.path_for(text, copy);
+        match self.write(&path, text, copy) {
+            Ok(()) => Ok(path),
+            Err(error) => Err(anyhow!("cannot save to {}: {}", self.folder.display(), error.root_cause())),
+        }
+    }
+
+    pub fn holds(&self, path: &Path) -> bool {
+        path.parent() == Some(&self.folder)
+    }
+
+    fn write(&self, path: &Path, text: &str, copy: Copy) -> Result<()> {
+        if copy == Copy::Only {
+            self.note_database()?;
+        }
+        match self.age(path) {
+            // A file's age is the time since it was last wanted.
+            Some(age) if age > HOUR => File::options().append(true).open(path)?.set_modified(self.now)?,
+            Some(_) => {}
+            None => {
+                let (tally, blocks) = (self.folder.join(TALLY), blocks_for(text.len() as u64));
+                let used = fs::metadata(&tally).map_or(0, |metadata| metadata.len());
+                ensure!(used + blocks <= SIZE_BOUND / BLOCK, "it is full (1 GiB); delete old sessions to make room");
+                files::replace_private(path, text.as_bytes())?;
+                File::options().create(true).append(true).open(tally)?.write_all(&vec![b'.'; blocks as usize])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn note_database(&self) -> Result<()> {
+        let Some(database) = self.own_database.as_deref().map(Path::to_string_lossy) else { return Ok(()) };
+        let note = self.folder.join(DATABASES).join(short_hash(database.as_bytes()));
+        if note.exists() { Ok(()) } else { files::replace_private(&note, database.as_bytes()) }
+    }
+
+    /// `None` if there is no such file.
+    fn age(&self, path: &Path) -> Option<Duration> {
+        Some(self.now.duration_since(fs::metadata(path).ok()?.modified().ok()?).unwrap_or_default())
+    }
+}
+
+fn blocks_for(bytes: u64) -> u64 {
+    bytes.div_ceil(BLOCK)
+}
