@@ -3,8 +3,8 @@
 mod advise;
 mod breakdown;
 mod fixed_cost;
-mod likecodex_controls;
 mod likecodex_arrival;
+mod likecodex_controls;
 mod likecodex_history;
 mod mcp;
 mod mdtracker;

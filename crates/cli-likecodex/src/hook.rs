@@ -12,8 +12,8 @@ use crate::history::{self, Policy};
 use crate::options::LikecodexOptions;
 use crate::rules::Cache;
 use crate::stats;
-use crate::{TOOL, arrival, controls, guard};
 use crate::vault::{Vault, sweep};
+use crate::{TOOL, arrival, controls, guard};
 
 /// After context-preview, and before the user's own tools.
 const ORDER: u32 = 20;

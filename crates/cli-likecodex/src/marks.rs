@@ -17,12 +17,13 @@ pub fn read_trimmed_note(result: &str) -> Option<(usize, &Path)> {
     Some((bytes.parse().ok()?, Path::new(rest.lines().next()?.strip_suffix(']')?)))
 }
 
-/// The marks in a text. Each has a number in it, which the bare prefix in source code or prose has not.
+/// The marks in a text. Each has a number or says "omitted", unlike the bare prefix in source code or prose.
 pub fn find(text: &str) -> impl Iterator<Item = &str> {
     let starts = Vec::from_iter(text.match_indices(MARK).map(|(at, _)| at).chain([text.len()]));
     (1..starts.len()).filter_map(move |next| {
         let line = text[starts[next - 1]..starts[next]].lines().next()?;
-        Some(&line[..=line.find(']')?]).filter(|mark| mark.contains(|c: char| c.is_ascii_digit()))
+        Some(&line[..=line.find(']')?])
+            .filter(|mark| mark.ends_with(" omitted]") || mark.contains(|c: char| c.is_ascii_digit()))
     })
 }
 

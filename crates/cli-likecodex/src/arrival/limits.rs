@@ -54,7 +54,9 @@ impl<'a> Treatment<'a> {
     /// The text trimmed so that `ending` fits too, or `None` if it passes as it is.
     pub fn apply(&self, text: &str, ending: &str) -> Option<String> {
         if self.limit.admits(text) {
-            return None;
+            // Noise may still be worth dropping.
+            return trim::trim(text, self.limit, &self.hint)
+                .filter(|short| self.limit.admits(&format!("{short}{ending}")));
         }
         let room = Limit {
             chars: self.limit.chars.saturating_sub(ending.chars().count()),
@@ -72,7 +74,7 @@ pub fn spared_tools(options: &LikecodexOptions) -> Vec<&'static str> {
 /// No result of this many characters is trimmed. It cannot have more lines than characters.
 pub fn always_admitted(options: &LikecodexOptions) -> usize {
     let limits = [Kind::Command, Kind::Listing, Kind::Prose].map(|kind| limit_for(&plain_hint(kind), options));
-    limits.iter().fold(usize::MAX, |least, limit| least.min(limit.chars).min(limit.lines))
+    limits.iter().fold(trim::SMALL_BYTES, |least, limit| least.min(limit.chars).min(limit.lines))
 }
 
 fn limit_for(hint: &Hint, options: &LikecodexOptions) -> Limit {

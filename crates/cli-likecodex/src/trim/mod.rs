@@ -19,6 +19,8 @@ use crate::options::{Limit, Mode};
 /// Within the limit, a log is rewritten only to save this many bytes and a quarter of its size: the result gains a
 /// closing note, and the model a reason to read the full text.
 const WORTHWHILE_BYTES: usize = 1_000;
+/// A text of this size that is within its limit always passes.
+pub const SMALL_BYTES: usize = 2 * WORTHWHILE_BYTES;
 
 /// What is known about where a text came from.
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +51,7 @@ pub fn trim(text: &str, limit: Limit, hint: &Hint) -> Option<String> {
     let shape = Shape::of(hint);
     let is_diff = hint.kind == Kind::Command && diff::is_diff(text);
     if limit.admits(text) {
-        let may_be_noisy = shape == Shape::Log && text.len() > 2 * WORTHWHILE_BYTES && !is_diff;
+        let may_be_noisy = shape == Shape::Log && text.len() > SMALL_BYTES && !is_diff;
         if !may_be_noisy || text.contains(MARK) || json::is_json(text) {
             return None;
         }

@@ -26,7 +26,8 @@ const DEADLINE_MS: u32 = 60_000;
 /// A session can be deleted where no plugin hears of it, so the first prompt after a start counts too.
 pub fn subscriptions() -> [Subscription; 2] {
     let deletion = Subscription::on(Hook::Event).when(json!({"/type": "session.deleted"}));
-    [deletion, Subscription::on(Hook::Prompt).once()].map(|wanted| wanted.fields(&[]).observing().within_ms(DEADLINE_MS))
+    [deletion, Subscription::on(Hook::Prompt).once()]
+        .map(|wanted| wanted.fields(&[]).observing().within_ms(DEADLINE_MS))
 }
 
 pub fn run(context: &Context) -> Result<()> {

@@ -21,7 +21,7 @@ pub struct ToolResult {
     pub call: ToolCall,
     /// The tool's own text, with its parts joined.
     pub text: String,
-    /// What OpenCode 1 has put after it about a timeout or an abort. OpenCode 2's notes are parts that we leave alone.
+    /// What the host has put after it about a timeout or an abort. OpenCode 2's exit status is a part of its own.
     pub notes: String,
     pub exit_code: Option<i32>,
     generation: Generation,
@@ -68,8 +68,14 @@ impl ToolResult {
         // OpenCode 1 hands over an MCP server's answer as it came, so the metadata would be the server's word.
         let metadata = if is_one && result["content"].is_array() { Value::Null } else { result["metadata"].clone() };
         let exit_code = metadata["exit"].as_i64().and_then(|code| code.try_into().ok());
-        let was_stopped = call.is_shell() && exit_code.is_none() && text.ends_with("\n</shell_metadata>");
-        let notes_at = was_stopped.then(|| text.rfind("\n\n<shell_metadata>\n")).flatten();
+        let notes_at = match generation {
+            _ if !call.is_shell() => None,
+            Generation::One if exit_code.is_none() && text.ends_with("\n</shell_metadata>") => {
+                text.rfind("\n\n<shell_metadata>\n")
+            }
+            Generation::Two if metadata["timeout"] == true => text.rfind("\n\nCommand exceeded timeout"),
+            _ => None,
+        };
         let notes = text.split_off(notes_at.unwrap_or(text.len()));
         Ok(Self { call, text, notes, exit_code, generation, places, metadata })
     }
