@@ -19,7 +19,7 @@ pub fn shorten(text: &str, limit: Limit) -> String {
     // Another command may have printed after the diff, and failed.
     let trailing = (0..lines.len()).rev().take_while(|&index| !is_hunk_line(lines[index]));
     let mut closing: Vec<_> = trailing.collect();
-    closing.sort_by_key(|&index| signals::of_line(lines[index]) != Signal::Failure);
+    closing.sort_by_key(|&index| signals::of_line(lines[index]) < Signal::Failure);
     let names = parts.iter().filter(|part| part.turn == 0).map(|part| part.lines.start);
     for index in closing.into_iter().take(10).chain(names) {
         excerpt.keep(index, usual_width(limit));

@@ -100,7 +100,7 @@ fn worths(lines: &[&str], signals: &[Signal], repeats: &[u32]) -> Vec<f32> {
         for index in order {
             carried -= fading(index, plain);
             worths[index] = worths[index].max(carried);
-            carried = carried.max(own[index] - if signals[index] == Signal::Failure { 8.0 } else { 20.0 });
+            carried = carried.max(own[index] - if signals[index] >= Signal::Failure { 8.0 } else { 20.0 });
         }
     };
     spread(&mut (0..lines.len()), 4.0);
@@ -110,7 +110,7 @@ fn worths(lines: &[&str], signals: &[Signal], repeats: &[u32]) -> Vec<f32> {
     for (index, line) in lines.iter().enumerate() {
         if ["$ ", "+ ", "##[group]Run "].iter().any(|prompt| line.starts_with(prompt)) {
             command = Some(index);
-        } else if let Some(command) = command.filter(|_| signals[index] == Signal::Failure) {
+        } else if let Some(command) = command.filter(|_| signals[index] >= Signal::Failure) {
             worths[command] = worths[command].max(own[index] - 15.0);
         }
     }
@@ -132,7 +132,7 @@ fn continues(line: &str) -> bool {
 
 /// Of many failures the last and the first count most, so that some are shown whole before all are named.
 fn own_worths(signals: &[Signal], repeats: &[u32]) -> Vec<f32> {
-    const KINDS: usize = Signal::Failure as usize + 1;
+    const KINDS: usize = Signal::Tally as usize + 1;
     let (mut totals, mut seen) = ([0; KINDS], [0; KINDS]);
     for (&signal, &repeats) in signals.iter().zip(repeats) {
         totals[signal as usize] += usize::from(repeats == 0);
@@ -143,7 +143,7 @@ fn own_worths(signals: &[Signal], repeats: &[u32]) -> Vec<f32> {
             Signal::Warning => 58.0,
             Signal::Trouble => 72.0,
             Signal::Summary => 85.0,
-            Signal::Failure => 110.0,
+            Signal::Failure | Signal::Tally => 110.0,
         };
         let earlier = seen[signal as usize];
         seen[signal as usize] += usize::from(repeats == 0);

@@ -5,12 +5,12 @@ mod diff;
 mod excerpt;
 mod json;
 mod log;
+mod ordered;
 mod shape;
 mod signals;
 #[cfg(test)]
 mod tests;
 
-use excerpt::Excerpt;
 use shape::Shape;
 
 use crate::marks::MARK;
@@ -65,8 +65,8 @@ pub fn trim(text: &str, limit: Limit, hint: &Hint) -> Option<String> {
     Some(match shape {
         _ if is_diff => diff::shorten(text, limit),
         Shape::Log if hint.failed() || !is_json => log::shorten(text, limit),
-        Shape::Listing => ends(text, limit, excerpt::usual_width(limit)),
-        _ => ends(text, limit, usize::MAX),
+        Shape::Listing => ordered::shorten_listing(text, limit),
+        _ => ordered::shorten(text, limit),
     })
 }
 
@@ -75,24 +75,9 @@ pub fn usual_limit(hint: &Hint, mode: Mode) -> Limit {
     let (balanced, strict) = match Shape::of(hint) {
         Shape::Log if hint.failed() => (10_000, 6_000),
         Shape::Log => (6_000, 3_000),
-        Shape::Listing => (5_000, 3_000),
+        Shape::Listing => (8_000, 4_000),
         Shape::Content => (16_000, 8_000),
         Shape::Prose => (12_500, 6_000),
     };
     Limit { chars: if mode == Mode::Balanced { balanced } else { strict }, lines: usize::MAX }
-}
-
-/// Mostly the beginning, and a little of the end, where totals and notices go. Lines are cut to `width`.
-fn ends(text: &str, limit: Limit, width: usize) -> String {
-    let lines: Vec<_> = text.lines().collect();
-    let mut excerpt = Excerpt::new(&lines, limit);
-    for index in (1..lines.len()).rev() {
-        if !excerpt.keep(index, width.min(limit.chars / 10)) || excerpt.fills(0.1) {
-            break;
-        }
-    }
-    if let Some(index) = (0..lines.len()).find(|&index| !excerpt.keep(index, width)) {
-        excerpt.keep_what_fits(index);
-    }
-    excerpt.finish()
 }

@@ -13,9 +13,11 @@ pub enum Signal {
     Warning,
     /// Reads like trouble, but may only talk about it.
     Trouble,
-    /// Counts tests or problems.
+    /// Counts what passed, or says that nothing failed.
     Summary,
     Failure,
+    /// Counts failures. A kind of its own, or it would be lost among them.
+    Tally,
 }
 
 /// Words that report a failure when written as a label, like `error:`, `[ERROR]` or `KeyError`.
@@ -53,8 +55,8 @@ pub fn of_line(line: &str) -> Signal {
     let line = line.trim_ascii();
     let said = found(line).map(|(_, signal)| signal).max().unwrap_or(Signal::Plain);
     // pytest marks the lines of a failed assertion this way.
-    if said == Signal::Failure || line.starts_with("E   ") {
-        return Signal::Failure;
+    if said >= Signal::Failure || line.starts_with("E   ") {
+        return said.max(Signal::Failure);
     }
     let passes = PASS_OPENINGS.iter().any(|opening| line.starts_with(opening))
         || PASS_ENDINGS.iter().any(|ending| without_percentage(line).ends_with(ending));
@@ -63,7 +65,7 @@ pub fn of_line(line: &str) -> Signal {
 }
 
 pub fn first_failure(text: &str) -> Option<usize> {
-    found(text).find(|&(_, signal)| signal == Signal::Failure).map(|(offset, _)| offset)
+    found(text).find(|&(_, signal)| signal >= Signal::Failure).map(|(offset, _)| offset)
 }
 
 fn without_percentage(line: &str) -> &str {
@@ -110,9 +112,18 @@ fn judge_label(before: &[u8], word: &[u8], after: &[u8], joined: bool) -> Signal
     {
         return Signal::Summary;
     }
+    if ends_with_count(before) && word[0].is_ascii_lowercase() && !after.starts_with(b":") {
+        return Signal::Tally;
+    }
     let is_label = matches!(after, [b':'] | [b':', b' ', ..] | [b'[' | b']' | b'!', ..])
         || matches!(after, [b' ', b'A'..=b'Z', b'A'..=b'Z' | b'0'..=b'9', ..])
         || matches!(before, [] | [.., b'0'..=b'9', b' '] | [.., b'=' | b'"'] if !after.starts_with(b"\":"));
     let is_verb = [&b"failed"[..], b"panicked"].iter().any(|verb| word.eq_ignore_ascii_case(verb));
     if is_label || is_verb || !word.iter().any(u8::is_ascii_lowercase) { Signal::Failure } else { Signal::Trouble }
+}
+
+fn ends_with_count(text: &[u8]) -> bool {
+    let Some(text) = text.strip_suffix(b" ") else { return false };
+    let digits = text.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    digits > 0 && matches!(text[..text.len() - digits], [] | [.., b' ' | b'('])
 }

@@ -29,6 +29,13 @@ fn a_buried_error_keeps_its_trace_and_its_command() {
 }
 
 #[test]
+fn a_count_of_errors_is_not_lost_among_them() {
+    let errors = varied(0..900, "a.c: error: no {}");
+    let log = errors.clone() + "900 errors generated.\n" + &errors.replace("a.c", "b.c");
+    assert!(usually(&log, &shell("make", 2)).unwrap().contains("900 errors generated."));
+}
+
+#[test]
 fn passing_tests_go_even_within_the_limit_whatever_their_names() {
     let log = varied(0..100, "test error_{} ... ok") + "test b ... FAILED\n\n100 passed; 1 failed\n";
     let expected = "[likecodex: lines 1-100 omitted]\ntest b ... FAILED\n\n100 passed; 1 failed\n";
@@ -77,6 +84,13 @@ fn balanced_keeps_twelve_thousand_characters_of_prose() {
 }
 
 #[test]
+fn a_search_names_every_file_and_begins_with_its_first_matches() {
+    let matches = ["a", "b", "c", "d"].map(|file| varied(0..400, &format!("src/{file}.rs:1:{{}}")));
+    let short = usually(&matches.concat(), &shell("rg -n x", 0)).unwrap();
+    assert!(short.starts_with(&matches[0][..1_000]) && short.contains("src/b.rs") && short.contains("src/c.rs"));
+}
+
+#[test]
 fn a_command_says_what_it_prints() {
     for (command, shape) in [
         ("git -C app --no-pager show HEAD | head -300", Shape::Content),
@@ -91,7 +105,7 @@ fn a_command_says_what_it_prints() {
 
 fn texts(odd_line: &'static str) -> impl Strategy<Value = String> {
     let line = prop_oneof![
-        4 => "(error: |test a |  at |Compiling |warning: |@@ -|\\+|diff |\\$ )?[a-c é語🦀]{0,30}( ok| FAILED)?",
+        4 => "(error: |a/b:|c\\.d:|test a |  at |Compiling |warning: |@@ -|\\+|diff |\\$ )?[a-c é語🦀]{0,30}( ok| FAILED)?",
         1 => "[aé🦀 ]{0,300}( error: )?[b語]{0,300}",
         1 => Just(String::new()),
         2 => odd_line,
