@@ -71,7 +71,6 @@ fn the_total_is_that_of_the_request(host: Host) {
     lab.command("context-preview", &["--measure-mcp"]).success();
     let found = latest();
     let (ours, theirs) = (found["totalTokens"].as_u64().unwrap() as f64, count(&lab.provider.last_chat()) as f64);
-    println!("{ours} counted, {theirs} sent");
     assert!((ours / theirs - 1.0).abs() < 0.01, "{ours} counted, {theirs} sent: {found:#}");
     let rows = found["categories"].as_array().unwrap().iter().map(|category| category["tokens"].as_u64().unwrap());
     assert_eq!(
@@ -147,14 +146,13 @@ fn the_page_scrolls_and_measures(host: Host) {
         tui.wait_until_gone("Show what fills");
         tui.press(Key::Enter);
     }
-    let screen = tui.wait_for("Built-in tools");
+    let screen = tui.wait_until(|screen| screen.contains(" of 200,000 (") && screen.contains("esc close"));
     assert!(
         screen.contains(" of 200,000 (")
             && screen.contains("█░░░") | screen.contains("▓░░░")
             && !screen.contains("Cache misses")
     );
     assert_eq!(screen.contains("incomplete"), host == Host::One);
-    println!("{screen}");
     tui.type_text("m");
     tui.wait_until(|screen| screen.contains("kitchen") && screen.contains("2 tools") && !screen.contains("incomplete"));
     (0..40).for_each(|_| tui.press(Key::Down));

@@ -206,11 +206,28 @@ impl<'a> Planner<'a> {
             Some((earlier, edits::unrepeated(&self.items[earlier], edits::read_of(&self.items[earlier], messages)?.1)))
         };
         item.repeats = repeats::find(edits::split_rules(text).0, &reads.iter().filter_map(shown).collect::<Vec<_>>());
+        reads.push(self.items.len());
+        let worthwhile: HashSet<_> = item
+            .repeats
+            .iter()
+            .map(|repeat| repeat.source)
+            .filter(|&source| self.is_worth_referring(item, source))
+            .collect();
+        item.repeats.retain(|repeat| worthwhile.contains(&repeat.source));
         item.size -=
             item.repeats.iter().map(|repeat| repeat.bytes.len() - edits::reference(repeat).len()).sum::<usize>();
         // However small it has become, it must go when the lines that it refers to do.
         item.short_size = item.short_size.map(|short| short.min(item.size - 1));
-        reads.push(self.items.len());
+    }
+
+    /// A reference keeps its source in view for as much longer as the source is older, which a few lines do not repay.
+    fn is_worth_referring(&self, item: &Item, source: usize) -> bool {
+        let Policy { cache, recent_steps, binds_thinking, .. } = *self.policy;
+        let repeated: usize =
+            item.repeats.iter().filter(|repeat| repeat.source == source).map(|repeat| repeat.bytes.len()).sum();
+        let saved = repeated as f64 * (cache.write + cache.read * recent_steps as f64);
+        binds_thinking
+            || saved >= self.saving(source) as f64 * cache.read * (item.step - self.items[source].step) as f64
     }
 
     /// Whether the cache was empty when this prompt was sent: it had expired, or belongs to another model.
