@@ -56,7 +56,7 @@ impl Record {
 
     /// From the stored messages that compaction has left. The database has no system prompt.
     pub fn from_history(database: &Database, session: &Session, context: &Context) -> Result<Self> {
-        let conversation = database.conversation(session)?;
+        let conversation = database.conversation(session)?.pruned_by(i64::MAX);
         let pieces = attribution::of_messages(&conversation.context_at(conversation.messages.len()));
         // The database gives a linked worktree its main repository's root.
         let mut there = context.clone();

@@ -45,7 +45,7 @@ pub fn run(arguments: Arguments, context: &Context) -> Result<()> {
     let breakdown = match &arguments.from {
         Some(path) => {
             let export = Export::read(path)?;
-            of_stored(&export.session, &export.conversation, Source::Export, context, None)?
+            of_stored(&export.session, export.conversation, Source::Export, context, None)?
         }
         None => picked(arguments.session.as_deref(), context)?,
     };
@@ -106,7 +106,7 @@ fn picked(typed: Option<&str>, context: &Context) -> Result<Breakdown> {
         }
         None => database.latest_session(context.project_root())?.ok_or(not_seen)?,
     };
-    of_stored(&session.id, &database.conversation(&session)?, Source::Database, context, Some(&database))
+    of_stored(&session.id, database.conversation(&session)?, Source::Database, context, Some(&database))
 }
 
 /// `None` before its first request.
@@ -117,7 +117,7 @@ fn of_session(id: &str, context: &Context) -> Result<Option<Breakdown>> {
     let Some(database) = Database::open_usual(context)? else { return Ok(None) };
     let conversation = database.session(id)?.map(|session| database.conversation(&session)).transpose()?;
     let billed = conversation.filter(|conversation| conversation.last_step().is_some());
-    billed.map(|conversation| of_stored(id, &conversation, Source::Database, context, Some(&database))).transpose()
+    billed.map(|conversation| of_stored(id, conversation, Source::Database, context, Some(&database))).transpose()
 }
 
 fn of_snapshot(session: &str, mut snapshot: Snapshot, context: &Context) -> Result<Breakdown> {
@@ -136,7 +136,7 @@ fn provider_count(session: &str, snapshot: &Snapshot, context: &Context) -> Resu
     let Some(database) = Database::open_usual(context)? else { return Ok(None) };
     let Some(session) = database.session(session)? else { return Ok(None) };
     let mut last = None;
-    database.steps(&session, snapshot.step_began_after(), |step| {
+    database.steps(&session, snapshot.step_from, |step| {
         if step.origin == Origin::Own && !step.is_compaction {
             last = last.max(Some((step.at, step.usage.prompt())));
         }
@@ -146,12 +146,14 @@ fn provider_count(session: &str, snapshot: &Snapshot, context: &Context) -> Resu
 
 fn of_stored(
     session: &str,
-    conversation: &Conversation,
+    conversation: Conversation,
     source: Source,
     context: &Context,
     database: Option<&Database>,
 ) -> Result<Breakdown> {
     let last = conversation.last_step();
+    let began = last.and_then(|index| conversation.messages[index].at);
+    let conversation = conversation.pruned_by(began.unwrap_or(i64::MAX));
     let step = last.map(|index| &conversation.messages[index]);
     let messages = conversation.context_at(last.unwrap_or(conversation.messages.len()));
     messages.first().with_context(|| format!("session {session} has no messages"))?;

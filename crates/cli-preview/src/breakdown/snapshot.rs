@@ -15,14 +15,13 @@ use super::misses::{self, Miss};
 use crate::mcp::Measured;
 
 const MISS_LIMIT: usize = 10;
-/// A step is stored this long, at most, before its request is built.
-const LONGEST_PREPARATION_MS: i64 = 60_000;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Snapshot {
     pub at: i64,
-    previous_at: i64,
+    /// The earliest that this request's step can be dated.
+    pub step_from: i64,
     pub directory: PathBuf,
     pub model: String,
     pub encoding: Encoding,
@@ -61,7 +60,7 @@ impl Snapshot {
         let connected = sent.servers.iter().filter(|server| sent.lacks_server_tools && server.status == "connected");
         let mut next = Self {
             at: sent.at,
-            previous_at: self.at,
+            step_from: sent.step_from(self.at),
             directory: context.directory.clone(),
             model: format!("{}/{}", sent.model.provider, sent.model.id),
             encoding,
@@ -113,10 +112,6 @@ impl Snapshot {
                 file: None,
             });
         }
-    }
-
-    pub fn step_began_after(&self) -> i64 {
-        self.previous_at.max(self.at - LONGEST_PREPARATION_MS) + 1
     }
 }
 

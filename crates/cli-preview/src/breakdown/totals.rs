@@ -61,7 +61,7 @@ pub struct Item {
 impl Breakdown {
     pub fn new(session: &str, source: Source, snapshot: Snapshot, provider_tokens: Option<u64>) -> Self {
         let mut sums = BTreeMap::<Category, BTreeMap<&str, usize>>::new();
-        for piece in &snapshot.pieces {
+        for piece in snapshot.pieces.iter().filter(|piece| piece.tokens > 0) {
             *sums.entry(piece.category).or_default().entry(&piece.name).or_default() += piece.tokens;
         }
         let total = |(id, names): (Category, BTreeMap<&str, usize>)| {

@@ -45,13 +45,26 @@ struct FirstRequests {
     two: Option<FirstRequest>,
 }
 
-/// Keeps the sizes in a root session's first request, and ignores any other.
+/// Keeps the sizes in the first request of a session with the default agent, and ignores any other.
 pub fn note_request(context: &Context, host: Host, sent: &Sent, pieces: &[Piece]) -> Result<()> {
     let is_answer = |message: &Message| message.role == Role::Assistant || message.is_summary;
     if sent.subagent || sent.conversation.messages.iter().any(is_answer) {
         return Ok(());
     }
     let config = HostConfig::load(context, host.generation)?;
+    // Another agent has its own prompt and tools.
+    if sent.agent != config.default_agent() {
+        return Ok(());
+    }
+    // OpenCode 2 can have a server's instructions before it has its tools.
+    let has_tools = |server: &str| {
+        pieces.iter().any(|piece| {
+            piece.category == Category::Mcp
+                && piece.name == server
+                && piece.kind.message().is_none()
+                && !piece.text.starts_with("  <server ")
+        })
+    };
     let switches = Switches::store(context).read()?;
     let key = |server: &str| server_key(server, &config, &switches);
     let mut request = FirstRequest { at: Some(context.now), ..FirstRequest::default() };
@@ -60,7 +73,9 @@ pub fn note_request(context: &Context, host: Host, sent: &Sent, pieces: &[Piece]
             Category::BasePrompt => &mut request.base_prompt,
             Category::Skills if piece.name == SKILL_FRAMING => &mut request.base_prompt,
             Category::Tools => &mut request.tools,
-            Category::Mcp if host.generation == Generation::Two => request.servers.entry(key(&piece.name)).or_default(),
+            Category::Mcp if host.generation == Generation::Two && has_tools(&piece.name) => {
+                request.servers.entry(key(&piece.name)).or_default()
+            }
             Category::Instructions => match Origin::of_heading(&piece.name) {
                 Origin::Url(url) => request.urls.entry(url).or_default(),
                 Origin::File(_) => continue,

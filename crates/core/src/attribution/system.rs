@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Category, Kind, Piece, SKILL_FRAMING};
 use crate::hooks::{SystemPart, tool_name};
 use crate::instructions::FILE_HEADING;
+use crate::instructions::Origin;
 use crate::skills::inventory::Inventory;
 
 const SERVERS: &str = "<mcp_instructions>\n  <server ";
@@ -61,12 +62,19 @@ impl<'a> Splitter<'a, '_> {
 
     /// Each file runs from its heading to the next. What comes before the first goes under `category` and `name`.
     pub fn files(&mut self, text: &'a str, category: Category, name: &'a str) {
-        let (mut current, mut start) = ((category, name), 0);
-        for (heading, path) in headings(text) {
-            self.push(current.0, current.1, &text[start..heading.start]);
-            (current, start) = ((Category::Instructions, path), heading.start);
+        let mut found = headings(text).peekable();
+        let end_of = |next: Option<&(Range<usize>, &str)>| next.map_or(text.len(), |(heading, _)| heading.start);
+        self.push(category, name, &text[..end_of(found.peek())]);
+        while let Some((heading, place)) = found.next() {
+            // The name is stored and shown, and a URL may have a key in it.
+            let name = Origin::of_heading(place).to_string();
+            self.pieces.push(Piece::new(
+                Category::Instructions,
+                name,
+                &text[heading.start..end_of(found.peek())],
+                self.kind,
+            ));
         }
-        self.push(current.0, current.1, &text[start..]);
     }
 
     fn skills(&mut self, text: &'a str) {

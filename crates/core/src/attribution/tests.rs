@@ -83,6 +83,13 @@ fn opencode_2s_sections_and_updates() {
     assert_eq!(outline(&request), expected);
 }
 
+#[test]
+fn a_urls_key_is_not_in_its_name() {
+    let request =
+        sent(1, json!({"system": ["Instructions from: https://me:hush@example.com/rules.md?key=hush\nRules."]}));
+    assert_eq!(outline(&request), ["Instructions https://example.com/rules.md"]);
+}
+
 proptest! {
     #[test]
     fn the_pieces_are_the_text(text in "(Instructions from: /a|<env>|<mcp_instructions>\n  <server |  <server name=\"|  </server>|  <skill>|<available_skills>|</available_skills>|é|\n){0,30}") {

@@ -34,6 +34,8 @@ pub struct Message {
     pub is_summary: bool,
     /// OpenCode 1 keeps the messages from this one up to the compaction, and puts them after the summary.
     keeps_from: Option<String>,
+    /// The parts whose results OpenCode 1 has stopped sending, and since when.
+    pruned: Vec<(usize, i64)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -101,6 +103,18 @@ impl Conversation {
             add().with_context(|| format!("message {} has an unexpected shape", index + 1))?;
         }
         Ok(conversation)
+    }
+
+    /// Without the results that the host had pruned by `time`.
+    pub fn pruned_by(mut self, time: i64) -> Self {
+        for message in &mut self.messages {
+            for &(index, _) in message.pruned.iter().filter(|(_, at)| *at <= time) {
+                if let Part::Tool(call) = &mut message.parts[index] {
+                    call.result.clear();
+                }
+            }
+        }
+        self
     }
 
     /// What the model was sent for the step at `end`: of the messages before it, those that compaction left.

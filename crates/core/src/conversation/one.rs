@@ -132,7 +132,8 @@ fn add_part(message: &mut Message, part: RawPart, pointer: &str, mentioned: &mut
         ("tool", _) => {
             let Some(state) = part.state else { return };
             let is_cleared = state.time.compacted.is_some();
-            let output = state.output.filter(|_| !is_cleared).map(|output| text("state/output", output));
+            message.pruned.extend(state.time.compacted.map(|at| (message.parts.len(), at)));
+            let output = state.output.map(|output| text("state/output", output));
             let result = Vec::from_iter(output.or(state.error.map(|error| text("state/error", error))));
             let failed = state.status != "completed";
             message.parts.push(Part::Tool(ToolUse {

@@ -64,6 +64,17 @@ fn every_shape_gives_the_same_conversation() {
 }
 
 #[test]
+fn a_pruned_result_was_there_until_it_was_pruned() {
+    let state = json!({"status": "completed", "input": {"path": "a"}, "output": "A", "time": {"compacted": 5}});
+    let messages =
+        json!([{"info": {"role": "assistant"}, "parts": [{"type": "tool", "tool": "read", "state": state}]}]);
+    assert_eq!(
+        [4, 5].map(|time| outline(&decode(messages.clone()).pruned_by(time).messages)),
+        [["read a > A"], ["read a > "]]
+    );
+}
+
+#[test]
 fn compaction_leaves_the_summary_and_what_it_kept() {
     let said =
         |id: &str, role: &str| json!({"info": {"id": id, "role": role}, "parts": [{"type": "text", "text": id}]});

@@ -102,7 +102,7 @@ pub fn add(conversation: &mut Conversation, raw: &RawValue, pointer: &str) -> se
             model: raw.model,
             usage,
             is_summary,
-            keeps_from: None,
+            ..Message::default()
         });
     }
     Ok(())

@@ -10,8 +10,12 @@ use crate::conversation::Conversation;
 const FROM_ONE: &str = "SELECT '{\"info\":' || json_set(m.data, '$.id', m.id) || ',\"parts\":[' \
     || ifnull((SELECT group_concat(data, ',' ORDER BY id) FROM part WHERE message_id = m.id), '') || ']}' \
     FROM message m WHERE session_id = ?1 ORDER BY time_created, id";
-const FROM_TWO: &str = "SELECT '{\"id\":' || json_quote(id) || ',\"type\":' || json_quote(type) || iif(data = '{}', '', ',') \
-    || substr(data, 2) FROM session_message WHERE session_id = ?1 ORDER BY seq";
+const FROM_TWO: &str =
+    "SELECT json_set(data, '$.id', id, '$.type', type) FROM session_message WHERE session_id = ?1 ORDER BY seq";
+/// OpenCode 2 keeps a message's content either in the message or in a table of its own.
+const FROM_TWO_WITH_PARTS: &str = "SELECT json_set(m.data, '$.id', m.id, '$.type', m.type, '$.content', json(coalesce(\
+    (SELECT '[' || group_concat(data, ',' ORDER BY ordinal) || ']' FROM session_part WHERE message_id = m.id), \
+    m.data -> '$.content', '[]'))) FROM session_message m WHERE session_id = ?1 ORDER BY seq";
 
 impl Database {
     pub fn conversation(&self, session: &Session) -> Result<Conversation> {
@@ -21,7 +25,8 @@ impl Database {
                 self.connection.query_row(&query, [&session.id], |row| row.get::<_, Option<i64>>(0))
             };
             let from_one = session.in_one && (!session.in_two || latest("message")? >= latest("session_message")?);
-            let mut statement = self.connection.prepare(if from_one { FROM_ONE } else { FROM_TWO })?;
+            let from_two = if self.tables.parts_of_two { FROM_TWO_WITH_PARTS } else { FROM_TWO };
+            let mut statement = self.connection.prepare(if from_one { FROM_ONE } else { from_two })?;
             let mut messages = Vec::new();
             for row in statement.query_map([&session.id], |row| row.get::<_, String>(0))? {
                 messages.push(RawValue::from_string(row?)?);

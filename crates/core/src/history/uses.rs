@@ -77,8 +77,6 @@ struct Record<'a> {
 
 #[derive(Deserialize)]
 struct State<'a> {
-    #[serde(default)]
-    status: Value,
     #[serde(borrow)]
     input: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -154,9 +152,11 @@ impl Uses {
             Some((server, _)) => server == prefix,
             None => tool.strip_prefix(&*prefix).is_some_and(|rest| rest.starts_with('_')),
         };
+        // A script is kept as JSON, with its double quotes escaped.
+        let in_script = [format!("tools.{prefix}"), format!("tools[\\\"{prefix}"), format!("tools['{prefix}")];
         self.servers.contains(name)
             || self.tools.iter().any(is_its)
-            || self.scripts.iter().any(|script| script.contains(&*prefix))
+            || self.scripts.iter().any(|script| in_script.iter().any(|call| script.contains(call)))
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -188,9 +188,8 @@ impl Uses {
         self.add_call(tool, state.input);
         if tool == "execute" {
             lenient::<Script>(state.metadata).calls.iter().for_each(|call| self.add_call(&call.tool, call.input));
-            if state.status != "completed" {
-                self.scripts.extend(state.input.map(|input| input.get().to_owned()));
-            }
+            // A call that found no such tool is in no list of calls, and the script may still have completed.
+            self.scripts.extend(state.input.map(|input| input.get().to_owned()));
         }
     }
 

@@ -16,6 +16,7 @@ use crate::protocol::{Call, Hook, Subscription};
 pub struct Sent {
     /// In milliseconds since 1970.
     pub at: i64,
+    pub agent: String,
     pub model: ModelId,
     pub context_window: Option<u64>,
     pub subagent: bool,
@@ -53,6 +54,7 @@ pub struct ToolDefinition {
 #[serde(default, rename_all = "camelCase")]
 struct Payload<'a> {
     at: i64,
+    agent: String,
     provider: String,
     model: String,
     context_window: Option<u64>,
@@ -71,6 +73,13 @@ impl Sent {
         Subscription::on(Hook::Sent).fields(fields).observing()
     }
 
+    /// The earliest time that the database can give this request's step. OpenCode 2 dates a step after its request is
+    /// built, and OpenCode 1 shortly before.
+    pub fn step_from(&self, previous_request_at: i64) -> i64 {
+        const LONGEST_PREPARATION_MS: i64 = 60_000;
+        if self.lacks_server_tools { previous_request_at.max(self.at - LONGEST_PREPARATION_MS) + 1 } else { self.at }
+    }
+
     pub fn decode(call: &Call) -> Result<Self> {
         let payload: Payload = call.payload()?;
         // There is one for each skill's folder, and none of them bears on a tool.
@@ -79,12 +88,13 @@ impl Sent {
         let tools = payload.tools.into_iter().map(|(name, tool)| ToolDefinition { name, ..tool });
         Ok(Self {
             at: payload.at,
+            agent: payload.agent,
             model: ModelId { provider: payload.provider, id: payload.model },
             context_window: payload.context_window.filter(|tokens| *tokens > 0),
             subagent: payload.subagent,
             system: payload.system.into_iter().map(SystemPart::new).collect(),
             tools: tools.filter(|tool| !hides_tool(&rules.0, &tool.name)).collect(),
-            conversation: Conversation::decode(payload.messages)?,
+            conversation: Conversation::decode(payload.messages)?.pruned_by(i64::MAX),
             servers: payload.servers,
             lacks_server_tools: call.host()? == Generation::One,
             rules,
