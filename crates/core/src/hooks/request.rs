@@ -95,7 +95,7 @@ impl Request {
             kind,
             agent,
             model: ModelId { provider, id: model },
-            conversation: Conversation::decode(messages)?,
+            conversation: Conversation::decode(messages)?.pruned_by(i64::MAX),
             subagent,
             frozen,
             system: vec![],
