@@ -9,6 +9,7 @@ use ctxbelt_core::protocol::{Reply, Subscription};
 use ctxbelt_core::{Context, cli};
 
 use self::limits::Treatment;
+use crate::controls;
 use crate::history::edits::split_rules;
 use crate::marks;
 use crate::options::LikecodexOptions;
@@ -42,6 +43,7 @@ pub fn answer(result: &ToolResult, options: &LikecodexOptions, context: &Context
         cli::warn(format_args!("{error:#}; results are not trimmed"));
         return Reply::default();
     }
+    controls::debug(context, options, format_args!("trimmed: bytes={stock_bytes} shown={}", shown.len()));
     Reply { patches: result.patches(shown), ..Reply::default() }
 }
 

@@ -15,6 +15,9 @@ use crate::options::Limit;
 /// In bytes. A shorter argument, such as a path, stays.
 pub const LONG_ARGUMENT: usize = 400;
 
+/// A pointer is about as long as this, so such a text is not even saved.
+const SHORTEST_POINTED_TO: usize = 160;
+
 /// Gives the file that holds a text, or `None` if it cannot be saved.
 pub type Save<'a> = &'a mut dyn FnMut(&str) -> Option<PathBuf>;
 
@@ -91,7 +94,7 @@ fn result(text: &str, policy: &Policy, save: Save) -> Option<String> {
 
 /// As much of the start as `limit` leaves room for, then a pointer. `None` if that would not be shorter.
 fn shortened(text: &str, limit: Option<Limit>, save: Save) -> Option<String> {
-    if limit.is_some_and(|limit| limit.admits(text)) || text.len() < 2 * MARK.len() + 200 {
+    if limit.is_some_and(|limit| limit.admits(text)) || text.len() < SHORTEST_POINTED_TO {
         return None;
     }
     let path = save(text)?.to_string_lossy().into_owned();

@@ -13,7 +13,7 @@ use crate::marks;
 /// The role, the id and the JSON around a part.
 const FRAMING: usize = 40;
 /// Less is not worth a pointer that the model may have to follow.
-const LEAST_SAVING: usize = 200;
+const LEAST_SAVING: usize = 100;
 /// Their results instruct the model, or are the user's own words.
 const ALWAYS_SHOWN: [&str; 2] = ["skill", "question"];
 const RULE_FILES: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md", "SKILL.md"];

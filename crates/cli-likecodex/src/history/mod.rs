@@ -44,7 +44,7 @@ impl Policy {
         let set = Limit::set(options.max_history_text_chars, options.max_history_text_lines);
         Self {
             recent_steps: options.by_mode(10, 5),
-            working_steps: options.by_mode(15, 8),
+            working_steps: options.by_mode(12, 6),
             result_limit: set,
             text_limit: set.or(options.by_mode(None, Some(Limit { chars: 2000, lines: usize::MAX }))),
             refers_back: true,

@@ -1,7 +1,7 @@
 //! Decides, step by step, when shortening old items pays.
 //!
 //! An old item costs a cache read on every step, and shortening it costs one rewrite of what follows. Nobody knows how
-//! many steps are left, so it is shortened once the reads already paid for it equal the rewrite: rent or buy.
+//! many steps are left, so it is shortened once the reads already paid for it cover the rewrite: rent or buy.
 
 use std::collections::{HashMap, HashSet};
 
@@ -14,8 +14,10 @@ use super::{Policy, edits, repeats};
 const FIXED_PREFIX: f64 = 40_000.0;
 /// A session that ends soon after a rewrite has paid for nothing. One that goes on for [`PAYBACK_STEPS`] must be no
 /// further than this behind what OpenCode alone would have cost.
-const WORST_LOSS: f64 = 0.04;
+const WORST_LOSS: f64 = 0.015;
 const PAYBACK_STEPS: f64 = 3.0;
+/// An edit costs more than its rewrite: now and then the model has to read something again.
+const REREAD_ALLOWANCE: f64 = 1.5;
 
 pub struct Planner<'a> {
     policy: &'a Policy,
@@ -157,8 +159,9 @@ impl<'a> Planner<'a> {
             behind += self.items[index..end].iter().map(|item| item.size).sum::<usize>() as f64;
             end = index;
             let rewrite = (cache.write - cache.read) * (if cache.has_breakpoints { cached } else { behind } - saved);
-            if wasted - rewrite >= best_gain {
-                (best, best_gain) = (Some((position, rewrite - cache.read * saved)), wasted - rewrite);
+            let gain = wasted - REREAD_ALLOWANCE * rewrite;
+            if gain >= best_gain {
+                (best, best_gain) = (Some((position, rewrite - cache.read * saved)), gain);
             }
         }
         best

@@ -84,7 +84,7 @@ pub fn run(arguments: Arguments, mut options: LikecodexOptions, context: &Contex
             policy: &policy,
             vault: &vault,
             encoding,
-            prefix_tokens: prefix_tokens(&conversation, encoding),
+            prefix_tokens: prefix_tokens(&conversation, encoding) + encoding.count(crate::controls::POLICY),
             rereads: Rereads::Simulated,
         };
         let stock = player.stock(conversation.messages.iter().cloned());

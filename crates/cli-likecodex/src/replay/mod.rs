@@ -7,6 +7,7 @@ use ctxbelt_core::conversation::{Conversation, Message, Role};
 use ctxbelt_core::tokens::Encoding;
 use serde::Serialize;
 
+use crate::controls::POLICY;
 use crate::history::{self, Planner, Policy};
 use crate::vault::{Copy, Vault};
 
@@ -32,6 +33,7 @@ pub struct Player<'a> {
     pub policy: &'a Policy,
     pub vault: &'a Vault,
     pub encoding: Encoding,
+    /// With our output policy.
     pub prefix_tokens: usize,
     pub rereads: Rereads,
 }
@@ -108,7 +110,8 @@ impl Player<'_> {
     /// The same conversation with nothing changed.
     pub fn stock(&self, messages: impl IntoIterator<Item = Message>) -> Bill {
         let policy = Policy { refers_back: false, ..self.policy.never_editing() };
-        Player { policy: &policy, rereads: Rereads::Recorded, ..*self }.play(messages).bill
+        let prefix_tokens = self.prefix_tokens.saturating_sub(self.encoding.count(POLICY));
+        Player { policy: &policy, prefix_tokens, rereads: Rereads::Recorded, ..*self }.play(messages).bill
     }
 
     fn start(&self) -> Run<'_> {
