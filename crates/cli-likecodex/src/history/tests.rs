@@ -133,7 +133,7 @@ fn what_instructs_the_model_or_is_in_work_stays() {
         step("write", json!({"filePath": "/p/new.rs", "content": long}), "done"),
     ];
     let messages: Vec<_> =
-        gone.iter().chain(&kept).cloned().chain((0..8).flat_map(|_| idle(5).chain([edit()]))).collect();
+        gone.iter().chain(&kept).cloned().chain((0..40).flat_map(|_| idle(5).chain([edit()]))).collect();
     let sent = bench.sent(&messages);
     assert_eq!(sent[3..9], kept);
     assert!(output(&sent[0]).starts_with("[likecodex: "));
@@ -145,10 +145,10 @@ fn what_instructs_the_model_or_is_in_work_stays() {
 #[test]
 fn a_repeated_read_refers_back_and_keeps_its_source_in_view() {
     let bench = Bench::new("m", Cache::BREAKPOINT);
-    let start = [prompt("go"), read("a.rs", 1..400), read("b.rs", 1..900)].into_iter().chain(idle(7));
-    let messages: Vec<_> = start.chain([read("a.rs", 300..450)]).chain(idle(9)).collect();
+    let start = [prompt("go"), read("a.rs", 1..400), read("b.rs", 1..1800)].into_iter().chain(idle(7));
+    let messages: Vec<_> = start.chain([read("a.rs", 100..450)]).chain(idle(9)).collect();
     let sent = bench.sent(&messages);
-    let reference = "[likecodex: lines 300-399 are the same as where this file was last shown above]\n";
+    let reference = "[likecodex: lines 100-399 are the same as where this file was last shown above]\n";
     assert_eq!(output(&sent[10]), reference.to_owned() + &file("a.rs", 400..450));
     assert_eq!((&sent[1], output(&sent[2]).contains("likecodex")), (&messages[1], true));
 }
