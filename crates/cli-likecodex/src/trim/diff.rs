@@ -12,6 +12,12 @@ pub fn is_diff(text: &str) -> bool {
         && memchr::memmem::find(text.as_bytes(), b"\n@@ -").is_some()
 }
 
+/// Whether a line that is no part of the diff does.
+pub fn reports_failure(text: &str) -> bool {
+    let is_foreign = |line: &&str| !is_hunk_line(line) && !line.starts_with("@@") && !line.starts_with("diff ");
+    text.lines().filter(is_foreign).any(|line| signals::of_line(line) >= Signal::Failure)
+}
+
 pub fn shorten(text: &str, limit: Limit) -> String {
     let lines: Vec<_> = text.lines().collect();
     let mut excerpt = Excerpt::new(&lines, limit);

@@ -49,7 +49,9 @@ impl Hint<'_> {
 /// `None` means that the text should pass byte for byte. Anything else is within the limit, markers included.
 pub fn trim(text: &str, limit: Limit, hint: &Hint) -> Option<String> {
     let shape = Shape::of(hint);
-    let is_diff = hint.kind == Kind::Command && diff::is_diff(text);
+    // Cutting by hunks would lose the errors of a program that ran after the diff.
+    let is_diff =
+        hint.kind == Kind::Command && diff::is_diff(text) && !(shape == Shape::Log && diff::reports_failure(text));
     if limit.admits(text) {
         let may_be_noisy = shape == Shape::Log && text.len() > SMALL_BYTES && !is_diff;
         if !may_be_noisy || text.contains(MARK) || json::is_json(text) {

@@ -17,19 +17,26 @@ impl Shape {
             Kind::Listing => Self::Listing,
             Kind::Prose => Self::Prose,
             // One program that writes a log makes the whole output a log.
-            Kind::Command => pipelines(hint.command.unwrap_or_default()).filter_map(printed).max().unwrap_or(Self::Log),
+            Kind::Command => {
+                let pipelines = pipelines(hint.command.unwrap_or_default());
+                // A pipeline's status is that of its last program, so after a failure that one has had its say too.
+                let ends =
+                    pipelines.clone().filter(|_| hint.failed()).filter_map(|all| Some(all.rsplit_once(" | ")?.1));
+                pipelines.chain(ends).filter_map(printed).max().unwrap_or(Self::Log)
+            }
         }
     }
 }
 
 /// Quoting is ignored: a misread command is taken for a log, whose trimming suits anything tolerably.
-fn pipelines(command: &str) -> impl Iterator<Item = &str> {
+fn pipelines(command: &str) -> impl Iterator<Item = &str> + Clone {
     command.split(['\n', ';']).flat_map(|list| list.split("&&")).flat_map(|list| list.split("||"))
 }
 
 /// `None` for a pipeline that prints next to nothing.
 fn printed(pipeline: &str) -> Option<Shape> {
-    let mut words = pipeline.split_whitespace().skip_while(|word| word.contains('='));
+    let is_preamble = |word: &&str| word.contains('=') || *word == "xargs" || word.starts_with('-');
+    let mut words = pipeline.split_whitespace().skip_while(is_preamble);
     let mut program = words.next()?.rsplit('/').next()?;
     if program == "git" {
         program = loop {
@@ -45,6 +52,7 @@ fn printed(pipeline: &str) -> Option<Shape> {
         "grep" | "egrep" | "rg" | "find" | "fd" | "ls" | "tree" | "ls-files" | "log" | "status" => Shape::Listing,
         _ if words.any(|word| word.trim_end_matches(['"', '\'']).ends_with(".log")) => Shape::Log,
         "cat" | "bat" | "nl" | "sed" | "head" | "tail" | "jq" | "diff" | "show" | "blame" => Shape::Content,
+        "curl" if !pipeline.contains(" | ") => Shape::Prose,
         _ => Shape::Log,
     })
 }

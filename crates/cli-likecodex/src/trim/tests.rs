@@ -29,6 +29,18 @@ fn a_buried_error_keeps_its_trace_and_its_command() {
 }
 
 #[test]
+fn an_error_is_kept_when_its_program_follows_a_diff_or_a_pipe() {
+    let error = "error: no kettle\n  --> a.rs:3\n";
+    let log = [&varied(0..2000, "saw {}"), error, &varied(2000..4000, "  saw {}")].concat();
+    let diff = "diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n";
+    assert!(usually(&format!("{diff}{log}"), &shell("git diff && make", 2)).unwrap().contains(error));
+    for command in ["cat schema.sql | psql", "find . -name '*.c' | xargs -n1 cc -c"] {
+        assert!(usually(&log, &shell(command, 1)).unwrap().contains(error), "{command}");
+    }
+    assert_eq!(Shape::of(&shell("find . | xargs -n9 grep error", 123)), Shape::Listing);
+}
+
+#[test]
 fn a_count_of_errors_is_not_lost_among_them() {
     let errors = varied(0..900, "a.c: error: no {}");
     let log = errors.clone() + "900 errors generated.\n" + &errors.replace("a.c", "b.c");
@@ -98,6 +110,8 @@ fn a_command_says_what_it_prints() {
         ("LC_ALL=C /bin/grep -rn error .", Shape::Listing),
         ("cat a.rs && cargo test | tail", Shape::Log),
         ("cat build.log", Shape::Log),
+        ("curl -sL https://example.com/guide", Shape::Prose),
+        ("curl -sL https://example.com/install | sh", Shape::Log),
     ] {
         assert_eq!(Shape::of(&shell(command, 0)), shape, "{command}");
     }
