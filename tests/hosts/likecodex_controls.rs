@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::set_up;
 
-on_both_hosts!(balanced_steers_and_carries_on, strict_caps_and_stops, bound_thinking_keeps_its_system_prompt);
+on_both_hosts!(balanced_steers_and_carries_on, strict_caps_and_stops, bound_thinking_keeps_what_precedes_it);
 
 const POLICY: &str = "Keep visible output short.";
 const GUIDANCE: &str = "the work still pending";
@@ -120,23 +120,26 @@ fn strict_caps_and_stops(host: Host) {
     assert_ne!(output_limit(&last_compaction(&lab)), 24_000);
 }
 
-fn bound_thinking_keeps_its_system_prompt(host: Host) {
+fn bound_thinking_keeps_what_precedes_it(host: Host) {
     let lab = Lab::new(host);
     let models = json!({ "claude-opus-5-1": { "limit": { "context": 200_000, "output": 32_000 } } });
     lab.config(
         json!({ "model": format!("{}/claude-opus-5-1", Provider::ID), "provider": { Provider::ID: { "models": models } } }),
     );
     let thinking = || Step::text("Done.").reasoning("Let me see.");
-    let has_policy = |args: &[&str]| {
-        lab.provider.push([thinking()]);
+    lab.write("rooms.txt", "The kettle in this room boils at 85 degrees.\n".repeat(60));
+    let read = || Step::call("read", json!({ host.pick("filePath", "path"): lab.path("rooms.txt") }));
+    // Whether the request has the policy, and whether a repeated read refers back.
+    let changes = |args: &[&str]| {
+        lab.provider.push([read(), read(), thinking()]);
         lab.run(args).success();
-        lab.provider.last_chat().contains(POLICY)
+        [POLICY, "are the same as"].map(|text| lab.provider.last_chat().contains(text))
     };
-    assert!(!has_policy(&["before"]));
+    assert_eq!(changes(&["before"]), [false; 2]);
     let old = lab.provider.last_chat().session.unwrap();
 
     lab.command("ctxbelt", &["setup", "--yes"]).success();
-    assert!(has_policy(&["new"]));
-    assert!(has_policy(&["--continue", "restarted"]));
-    assert!(!has_policy(&["--session", &old, "resumed"]));
+    assert_eq!(changes(&["new"]), [true; 2]);
+    assert_eq!(changes(&["--continue", "restarted"]), [true; 2]);
+    assert_eq!(changes(&["--session", &old, "resumed"]), [false; 2]);
 }

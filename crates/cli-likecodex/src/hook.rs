@@ -35,7 +35,7 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
     let options = || call.host().map(|generation| options::in_host::<LikecodexOptions>(context, generation, TOOL.name));
     match call.hook {
         Hook::Request => match Request::decode(call)? {
-            request if request.system.is_empty() => shorten_history(&request, &options()?, context),
+            request if request.system.is_empty() => shorten_history(&request, call, &options()?, context),
             request => controls::add_policy(&request, call, context),
         },
         Hook::Params => Ok(controls::cap_output(&call.payload()?, &options()?)),
@@ -52,16 +52,18 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
     }
 }
 
-fn shorten_history(request: &Request, options: &LikecodexOptions, context: &Context) -> Result<Reply> {
+fn shorten_history(request: &Request, call: &Call, options: &LikecodexOptions, context: &Context) -> Result<Reply> {
     let (model, vault) = (&request.model, Vault::new(context));
     let database = Database::open_usual(context).ok().flatten();
     let price = Models::load(context, database.as_ref()).find(&model.provider, &model.id).and_then(|model| model.price);
     let policy = Policy::new(options, model, Cache::of(price.as_ref()), &vault);
     let (mut patches, failure) = history::patches(&request.conversation.messages, &policy, &vault);
     failure.iter().for_each(|error| cli::warn(format_args!("{error:#}; old results are sent whole")));
-    // In a session begun without us, even this would change what precedes bound thinking.
+    // In a session begun without us, thinking is bound to the history as OpenCode alone sent it.
     if !policy.binds_thinking {
         patches.extend(controls::dropped_text(&request.conversation.messages, options));
+    } else if !patches.is_empty() && controls::began_without_us(call, context)? {
+        patches.clear();
     }
     controls::removals_last(&mut patches);
     if !patches.is_empty() {

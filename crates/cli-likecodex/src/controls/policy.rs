@@ -31,13 +31,14 @@ impl Document for Record {
 }
 
 pub fn add_policy(request: &Request, call: &Call, context: &Context) -> Result<Reply> {
-    let withheld = rules::binds_thinking(&request.model) && began_without_it(call, context)?;
+    let withheld = rules::binds_thinking(&request.model) && began_without_us(call, context)?;
     let patches = Vec::from_iter(request.append_to_system(POLICY).filter(|_| !withheld));
     Ok(Reply { patches, standing: true, ..Reply::default() })
 }
 
-/// Goes by the messages' times, so the answer is the same after a restart or a compaction, and in a fork.
-fn began_without_it(call: &Call, context: &Context) -> Result<bool> {
+/// Whether the session has thinking from before we were on. Goes by the messages' times, so the answer is the same
+/// after a restart or a compaction, and in a fork.
+pub fn began_without_us(call: &Call, context: &Context) -> Result<bool> {
     let store = Store::<Record>::at(context.state_dir().join("likecodex-policy.json"));
     let since = store.update(|record| *record.since.get_or_insert(call.started_at))?;
     let (Some(id), Some(database)) = (&call.session, Database::open_usual(context)?) else { return Ok(false) };
