@@ -175,6 +175,7 @@ fn a_mark_is_not_written_unless_the_file_speaks_of_marks() {
     assert!(edit("a.rs", gap).is_some() && edit("manual.md", &pointer).is_some());
     assert!(patch(format!("+{gap}")).is_some() && patch(pointer.clone()).is_some());
     assert!(shell(format!("cat > a.rs <<EOF\n{gap}\nEOF")).is_some());
+    assert!(shell("cat > a.json <<EOF\n[1, 2[likecodex: 900 characters omitted]8, 9]\nEOF".into()).is_some());
     assert_eq!(edit("manual.md", gap), None);
     assert_eq!(edit("a.rs", r#"const MARK: &str = "[likecodex: ";"#), None);
     assert_eq!(patch(format!("-{gap}")), None);

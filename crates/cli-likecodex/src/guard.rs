@@ -15,9 +15,13 @@ pub fn subscription() -> Subscription {
 
 pub fn check(call: &ToolCall, context: &Context) -> Reply {
     let vault = Vault::new(context);
-    // Which file a here-document is bound for is unknown, so there a mark that is only quoted passes.
+    // Which file a here-document is bound for is unknown, so there a mark that is only quoted passes. One for the
+    // middle of a long line is never alone on it.
+    let stands_for_text = |mark: &str, line: &str| {
+        mark == line.trim() || mark.ends_with(" characters omitted]") || saved(mark, &vault).is_some()
+    };
     let in_command = in_heredoc(call.command().unwrap_or_default())
-        .find_map(|(mark, line)| (mark == line.trim() || saved(mark, &vault).is_some()).then_some(mark));
+        .find_map(|(mark, line)| stands_for_text(mark, line).then_some(mark));
     let in_files = || call.written().iter().find_map(|written| stray_mark(written, &vault, context));
     let Some(mark) = in_command.or_else(in_files) else { return Reply::default() };
     let remedy = match saved(mark, &vault) {
