@@ -69,4 +69,9 @@ fn history_is_rewritten_once_and_then_only_extended(host: Host) {
     }
     tui.wait_for("less than OpenCode alone");
     tui.wait_for("and 1 re-read");
+
+    // Without the saved texts it looks like a session that ran without us, which saved nothing.
+    std::fs::remove_dir_all(lab.path("~/.local/share/opencode/tool-output/cb")).unwrap();
+    let stats = lab.command("likecodex", &["stats", "--json"]).success().json();
+    assert!(stats["savedTokens"].as_i64().unwrap() <= 0, "{stats:#}");
 }

@@ -82,7 +82,8 @@ impl Stats {
         let mut played = player.play(conversation.messages.iter().cloned());
         if played.lacks_files {
             limits.push("The saved texts show that history was not shortened here, so that is not counted.".to_owned());
-            played = Player { policy: &policy.never_editing(), ..player }.play(conversation.messages.iter().cloned());
+            let unchanged = Policy { refers_back: false, ..policy.never_editing() };
+            played = Player { policy: &unchanged, ..player }.play(conversation.messages.iter().cloned());
         }
         if policy.binds_thinking {
             limits.push(format!(
