@@ -1,15 +1,20 @@
 // The messages between the shim's two halves, which never share a thread, and how each host carries them.
 
-/** @import { Effect } from "./protocol.js" */
+/** @import { Effect, Payload, Reply } from "./protocol.js" */
 
 /**
+ * @typedef {{tool: string, session?: string, payload: Payload, ifLost: string}} Loan A call that needs the terminal.
  * @typedef {{type: "rollCall"}
+ *   | {type: "whoShows", id: string, session?: string}
+ *   | {type: "lend", id: string, tui: string, loan: Loan, text?: string}
  *   | {type: "effect", effect: Effect, tool?: string, session?: string, topic?: string}
  *   | {type: "refused", session: string, message: string}
  *   | {type: "ask", id: string, session: string, text?: string}} ToTui
  * @typedef {{tui: string} & ({type: "here", pid: number, machine: string, holding: boolean}
  *   | {type: "gone"}
  *   | {type: "claim" | "decline", id: string}
+ *   | {type: "shows", id: string, idleMs: number}
+ *   | {type: "lent", id: string, reply: Reply}
  *   | {type: "answer", id: string, send: boolean})} ToServer
  */
 

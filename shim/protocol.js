@@ -18,6 +18,7 @@ export const PROTOCOL = 1;
  * @property {boolean | string[]} [reuse]
  * @property {boolean} [once]
  * @property {boolean} [failClosed]
+ * @property {string[]} [whileExists]
  */
 
 /**
@@ -60,6 +61,7 @@ export const PROTOCOL = 1;
  * @property {boolean} [standing]
  * @property {Effect[]} [effects]
  * @property {string} [refuse]
+ * @property {{payload: Payload, ifLost?: string}} [terminal]
  * @property {Span[][]} [rows]
  * @property {{rows: Span[][], byDefault?: boolean}} [collapsed]
  */

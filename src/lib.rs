@@ -21,8 +21,13 @@ use ctxbelt_core::Context;
 use ctxbelt_core::protocol::Tool;
 
 /// Our tools. Each is a binary of that name, installed beside `ctxbelt`.
-const TOOLS: [&Tool; 4] =
-    [&ctxbelt_preview::TOOL, &ctxbelt_likecodex::TOOL, &ctxbelt_usage::TOOL, &ctxbelt_mdtrack::TOOL];
+const TOOLS: [&Tool; 5] = [
+    &ctxbelt_preview::TOOL,
+    &ctxbelt_likecodex::TOOL,
+    &ctxbelt_usage::TOOL,
+    &ctxbelt_mdtrack::TOOL,
+    &ctxbelt_micro::TOOL,
+];
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

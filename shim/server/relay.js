@@ -32,6 +32,8 @@ import { Tuis } from "./tuis.js";
 export class Relay {
   /** @type {Map<string, Facts>} */
   #sessions = new Map();
+  /** @type {Map<string, string | undefined>} The prompts that the tools are deciding on, if they are nothing but text. */
+  #bareTexts = new Map();
 
   /** @param {Adapter} adapter */
   constructor(adapter) {
@@ -41,6 +43,7 @@ export class Relay {
       host: adapter.host,
       directory: adapter.directory,
       hasTui: () => this.tuis.any(),
+      borrowTerminal: (loan) => this.tuis.borrowTerminal(loan, this.#bareTexts.get(loan.session ?? "")),
       perform: (effect, about) => {
         if (effect.type === "toast" && !this.tuis.any())
           adapter.say([effect.title, effect.message].filter(Boolean).join(": "));
@@ -93,7 +96,10 @@ export class Relay {
       const { text, ...attachments } = payload.prompt ?? {};
       const bareText = Object.values(attachments).some((list) => list?.length) ? undefined : text;
       if (!subagent && !(await this.tuis.mayGo(session, bareText))) throw new Refusal("The prompt was not sent.");
-      await this.toolbox.fire({ hook: "prompt", session, payload: { subagent, ...payload } });
+      this.#bareTexts.set(session, bareText);
+      await this.toolbox
+        .fire({ hook: "prompt", session, payload: { subagent, ...payload } })
+        .finally(() => this.#bareTexts.delete(session));
     });
   }
 

@@ -3,10 +3,14 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 
-/** @import { ToServer, ToTui } from "../link.js" */
+/**
+ * @import { Loan, ToServer, ToTui } from "../link.js"
+ * @import { Reply } from "../protocol.js"
+ */
 
 const CLAIM_PATIENCE_MS = 5000;
 const LIVENESS_INTERVAL_MS = 250;
+const JUST_TYPED_MS = 1000;
 const BACKLOG = 8;
 
 export class Tuis {
@@ -56,23 +60,84 @@ export class Tuis {
     const undecided = new Set([...this.#attached].filter(([, tui]) => tui.holding).map(([name]) => name));
     if (undecided.size === 0) return true;
 
+    let claimant = "";
+    return this.#question(
+      (id) => ({ type: "ask", id, session, text }),
+      (message) => {
+        if (message.type === "claim") claimant = message.tui;
+        if (message.type === "answer") return message.send;
+        const isLast = message.type === "decline" && undecided.delete(message.tui) && undecided.size === 0;
+        return isLast && !claimant ? true : undefined;
+      },
+      (waitedMs) => {
+        if (claimant) return this.#attached.has(claimant) ? undefined : false;
+        return waitedMs > CLAIM_PATIENCE_MS ? true : undefined;
+      },
+    );
+  }
+
+  /**
+   * Has the TUI that the session belongs to make a call with its terminal.
+   * @param {Loan} loan
+   * @param {string} [text] The prompt, if it is nothing but text.
+   * @returns {Promise<Reply | undefined>} Nothing, if it belongs to none.
+   */
+  async borrowTerminal(loan, text) {
+    const tui = await this.#ownerOf(loan.session);
+    if (!tui) return undefined;
+    /** @type {Reply} */
+    const lost = { refuse: `The TUI has gone, so nothing was sent. ${loan.ifLost}` };
+    return this.#question(
+      (id) => ({ type: "lend", id, tui, loan, text }),
+      (message) => (message.type === "lent" ? message.reply : undefined),
+      () => (this.#attached.has(tui) ? undefined : lost),
+    );
+  }
+
+  /**
+   * No host says who sent a prompt: it is taken to be, of the TUIs that show the session, the one typed in last.
+   * @param {string} [session]
+   */
+  async #ownerOf(session) {
+    if (!this.any()) return undefined;
+    const undecided = new Set(this.#attached.keys());
+    let owner = { tui: "", idleMs: Number.POSITIVE_INFINITY };
+    await this.#question(
+      (id) => ({ type: "whoShows", id, session }),
+      (message) => {
+        if (message.type === "shows" && message.idleMs < owner.idleMs) owner = message;
+        return undecided.delete(message.tui) && undecided.size === 0 ? true : undefined;
+      },
+      (waitedMs) => (waitedMs > CLAIM_PATIENCE_MS || owner.idleMs < JUST_TYPED_MS ? true : undefined),
+    );
+    // A TUI that started this server shares its terminal, whichever session it shows.
+    const host = [...this.#attached].find(
+      ([, { pid, machine }]) => machine === hostname() && [process.pid, process.ppid].includes(pid),
+    );
+    return owner.tui || host?.[0];
+  }
+
+  /**
+   * Waits until an answer, or a look at who is still there, gives something other than `undefined`.
+   * @template T
+   * @param {(id: string) => ToTui} question
+   * @param {(message: ToServer) => T | undefined} hear
+   * @param {(waitedMs: number) => T | undefined} check
+   * @returns {Promise<T>}
+   */
+  #question(question, hear, check) {
     const id = randomUUID();
     const askedAt = Date.now();
-    /** @type {PromiseWithResolvers<boolean>} */
+    /** @type {PromiseWithResolvers<T>} */
     const { promise, resolve } = Promise.withResolvers();
-    let claimant = "";
+    /** @param {T | undefined} verdict */
+    const settle = (verdict) => verdict === undefined || resolve(verdict);
     const watch = setInterval(() => {
       this.#forgetTheDead();
-      if (claimant && !this.#attached.has(claimant)) resolve(false);
-      if (!claimant && Date.now() - askedAt > CLAIM_PATIENCE_MS) resolve(true);
+      settle(check(Date.now() - askedAt));
     }, LIVENESS_INTERVAL_MS);
-    this.#questions.set(id, (message) => {
-      if (message.type === "claim") claimant = message.tui;
-      if (message.type === "answer") resolve(message.send);
-      if (message.type === "decline" && undecided.delete(message.tui) && undecided.size === 0 && !claimant)
-        resolve(true);
-    });
-    this.send({ type: "ask", id, session, text });
+    this.#questions.set(id, (message) => void settle(hear(message)));
+    this.send(question(id));
     return promise.finally(() => {
       clearInterval(watch);
       this.#questions.delete(id);

@@ -9,13 +9,13 @@ export class Timeout extends Error {}
 
 /**
  * @param {string[]} command
- * @param {{directory: string, input?: string, env?: NodeJS.ProcessEnv, deadlineMs?: number}} options
+ * @param {{directory: string, input?: string, env?: NodeJS.ProcessEnv, deadlineMs?: number, hasTerminal?: boolean}} options
  * @returns {Promise<{answer: any, remarks: string}>} `remarks` is what it said on stderr.
  */
-export function runCommand([program = "", ...args], { directory, input = "", env, deadlineMs }) {
+export function runCommand([program = "", ...args], { directory, input = "", env, deadlineMs, hasTerminal }) {
   return new Promise((resolve, reject) => {
-    // Its own process group, so that whatever it started ends with it.
-    const grouped = process.platform !== "win32";
+    // Its own process group, so that whatever it started ends with it. Only our own group may use the terminal.
+    const grouped = process.platform !== "win32" && !hasTerminal;
     const child = spawn(program, args, { cwd: directory, env, detached: grouped, windowsHide: true });
     /** @type {Buffer[]} */
     const chunks = [];

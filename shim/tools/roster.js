@@ -83,6 +83,7 @@ function checkManifest(manifest) {
       (hook) => typeof hook?.on === "string" && each(hook.when, isContainer) && each(hook.fields, Boolean),
     ) &&
     each(manifest.hooks, (hook) => !Array.isArray(hook.reuse) || each(hook.reuse, isString)) &&
+    each(manifest.hooks, (hook) => each(hook.whileExists, isString)) &&
     each(Object.values(manifest.env ?? {}), isString) &&
     each(manifest.commands, (command) => typeof command?.name === "string") &&
     each(manifest.panels, (panel) => typeof panel?.id === "string");

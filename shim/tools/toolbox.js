@@ -1,5 +1,6 @@
 // Calls the tools that want a hook, in order, and applies what they answer. A tool's fault changes nothing.
 
+import { existsSync } from "node:fs";
 import { PROTOCOL } from "../protocol.js";
 import { holds, isContainer, keysOf, valueAt } from "./conditions.js";
 import { applyPatches, applyStanding } from "./patches.js";
@@ -34,6 +35,7 @@ import { loadRoster } from "./roster.js";
  * @property {string} directory
  * @property {() => boolean} hasTui
  * @property {(effect: Effect, about: {tool?: string, session?: string, topic?: string}) => void} perform
+ * @property {(loan: import("../link.js").Loan) => Promise<unknown>} [borrowTerminal] A TUI's reply, if one takes the call.
  */
 
 const DEADLINE_MS = 3000;
@@ -109,6 +111,23 @@ export class Toolbox {
    */
   ask(tool, occasion) {
     return this.#call(tool, occasion, this.#encode(occasion, occasion.payload), OBSERVER_DEADLINE_MS);
+  }
+
+  /**
+   * Makes a `terminal` call from this process, for as long as it takes. A failure is a refusal.
+   * @param {import("../link.js").Loan} loan
+   * @returns {Promise<Reply>}
+   */
+  async callWithTerminal({ tool: name, session, payload, ifLost }) {
+    try {
+      const tool = (await this.tools).find((known) => known.name === name);
+      if (!tool) throw new Error("it is not among this TUI's tools");
+      const input = this.#encode({ hook: "terminal", session, payload }, payload);
+      const { directory } = this.surroundings;
+      return checkReply((await runCommand([...tool.command, "hook"], { directory, input, hasTerminal: true })).answer);
+    } catch (error) {
+      return { refuse: `${name} failed, so nothing was sent: ${causeOf(error)}. ${ifLost}` };
+    }
   }
 
   /**
@@ -210,11 +229,15 @@ export class Toolbox {
    * @param {(patches: Patch[]) => void} [apply]
    * @returns {Promise<Reply>}
    */
-  async #call(tool, { hook }, input, deadlineMs, apply) {
+  async #call(tool, { hook, session }, input, deadlineMs, apply) {
     try {
       const { directory } = this.surroundings;
       const { answer, remarks } = await runCommand([...tool.command, "hook"], { directory, input, deadlineMs });
-      const reply = checkReply(answer);
+      let reply = checkReply(answer);
+      if (reply.terminal && apply) {
+        const loan = { tool: tool.name, session, payload: reply.terminal.payload, ifLost: reply.terminal.ifLost ?? "" };
+        reply = checkReply((await this.surroundings.borrowTerminal?.(loan)) ?? (await this.callWithTerminal(loan)));
+      }
       apply?.(reply.patches ?? []);
       this.reporter.succeeded(tool.name, hook, remarks);
       return reply;
@@ -230,11 +253,13 @@ export class Toolbox {
    * @returns {string | undefined} Nothing, when this occasion is not for this listener.
    */
   #inputFor(listener, occasion) {
-    const { fields, when, once } = listener.wants;
+    const { fields, when, once, whileExists } = listener.wants;
     const { payload } = occasion;
     if (listener.spent || (fields?.length && !fields.some((field) => payload[field] !== undefined))) return undefined;
     try {
       if (when && !when.some((condition) => holds(condition, payload))) return undefined;
+      if (whileExists?.every((path) => !existsSync(path.replace("{session}", occasion.session ?? ""))))
+        return undefined;
       listener.spent = Boolean(once);
       const sent = Object.entries(payload).filter(
         ([field, value]) => !fields || !isContainer(value) || fields.includes(field),

@@ -1,4 +1,4 @@
-// What the TUI half does on either host: effects, slash commands, and holding a prompt.
+// What the TUI half does on either host: effects, slash commands, holding a prompt, and lending the terminal.
 
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
@@ -10,7 +10,7 @@ import { printable } from "./rows.js";
 
 /**
  * @import { CliRenderer } from "@opentui/core"
- * @import { ToServer, ToTui } from "../link.js"
+ * @import { Loan, ToServer, ToTui } from "../link.js"
  * @import { Choice, Effect, Hold, Host, Tone, Tool, Variant } from "../protocol.js"
  */
 
@@ -45,6 +45,9 @@ export class Screen {
   #hold;
   /** Until the tools have said whether they hold the first prompt, it has to wait for them. */
   #holding = true;
+  #typedAt = 0;
+  /** The end of the line of calls that wait for the terminal. */
+  #lending = Promise.resolve();
 
   /** @param {Adapter} adapter */
   constructor(adapter) {
@@ -57,6 +60,7 @@ export class Screen {
       perform: (effect, about) => this.#perform(effect, about),
     });
     this.panels = new Panels(this.toolbox);
+    adapter.renderer.keyInput.prependListener("keypress", this.#noteKey);
     this.#sayHere();
     this.ready = this.#start();
   }
@@ -66,7 +70,11 @@ export class Screen {
     if (message.type === "rollCall") this.#sayHere();
     else if (message.type === "effect") this.#perform(message.effect, message);
     else if (message.type === "ask") void this.#answer(message.id, message.session, message.text);
-    else void this.#explainRefusal(message.session, message.message);
+    else if (message.type === "whoShows") void this.#sayIfShown(message.id, message.session);
+    else if (message.type === "lend") {
+      if (message.tui === this.#name)
+        this.#lending = this.#lending.then(() => this.#lend(message.id, message.loan, message.text));
+    } else void this.#explainRefusal(message.session, message.message);
   }
 
   /**
@@ -82,6 +90,7 @@ export class Screen {
 
   async close() {
     this.adapter.renderer.keyInput.off("keypress", this.#release);
+    this.adapter.renderer.keyInput.off("keypress", this.#noteKey);
     await Promise.all([this.#send({ type: "gone", tui: this.#name }), this.toolbox.drain()]);
   }
 
@@ -98,6 +107,10 @@ export class Screen {
   #release = () => {
     this.#holding = false;
     this.#sayHere();
+  };
+
+  #noteKey = () => {
+    this.#typedAt = Date.now();
   };
 
   #sayHere() {
@@ -148,6 +161,39 @@ export class Screen {
     this.#release();
     if (!send) await this.adapter.beforeCancel?.(text);
     return this.#send({ type: "answer", tui, id, send });
+  }
+
+  /**
+   * @param {string} id
+   * @param {string} [session]
+   */
+  async #sayIfShown(id, session) {
+    const tui = this.#name;
+    const shows = session !== undefined && (await this.#shows(session));
+    await this.#send(
+      shows ? { type: "shows", tui, id, idleMs: Date.now() - this.#typedAt } : { type: "decline", tui, id },
+    );
+  }
+
+  /**
+   * @param {string} id
+   * @param {Loan} loan
+   * @param {string} [text]
+   */
+  async #lend(id, loan, text = "") {
+    const { renderer } = this.adapter;
+    /** @type {import("../protocol.js").Reply} */
+    let reply = { refuse: `The TUI could not be suspended, so nothing was sent. ${loan.ifLost}` };
+    try {
+      await renderer.suspend();
+      reply = await this.toolbox.callWithTerminal(loan);
+      await renderer.resume();
+      renderer.requestRender();
+      if (reply.refuse) await this.adapter.beforeCancel?.(text);
+    } catch {
+      // The server waits for a reply, whatever has become of the screen.
+    }
+    await this.#send({ type: "lent", tui: this.#name, id, reply });
   }
 
   /**

@@ -6,6 +6,7 @@ mod fixed_cost;
 pub mod likecodex_arrival;
 mod mcp;
 mod mdtracker;
+mod micromanager;
 mod preview;
 pub mod setup;
 mod toggle;

@@ -8,6 +8,7 @@ mod likecodex_controls;
 mod likecodex_history;
 mod mcp;
 mod mdtracker;
+mod micromanager;
 mod protocol;
 mod setup;
 mod skills;

@@ -9,6 +9,7 @@ mod history;
 mod hook;
 mod marks;
 mod options;
+mod rehearsal;
 mod replay;
 mod rules;
 mod stats;
@@ -16,6 +17,7 @@ mod trim;
 mod vault;
 
 use ctxbelt_core::protocol::Tool;
+pub use rehearsal::rehearse;
 
 pub const TOOL: Tool = Tool {
     name: "likecodex",

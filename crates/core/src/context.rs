@@ -63,6 +63,11 @@ impl Context {
         self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    /// Where the host is told not to trust the project's config, neither do we.
+    pub fn trusts_project(&self) -> bool {
+        self.variable("OPENCODE_DISABLE_PROJECT_CONFIG").is_none_or(|value| matches!(value, "0" | "false"))
+    }
+
     /// The root of the git worktree around the directory, if there is one.
     pub fn git_root(&self) -> Option<&Path> {
         self.directory.ancestors().find(|folder| folder.join(".git").exists())

@@ -12,6 +12,7 @@ pub mod hooks;
 pub mod host;
 pub mod instructions;
 pub mod jsonc;
+pub mod log;
 pub mod models;
 pub mod options;
 pub mod permissions;

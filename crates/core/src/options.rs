@@ -68,8 +68,7 @@ impl Options {
     /// The global file, then the project's from its root down to the directory.
     fn paths(context: &Context) -> Vec<PathBuf> {
         let mut paths = Vec::new();
-        // Where the host is told not to trust the project, neither do we.
-        if !context.variable("OPENCODE_DISABLE_PROJECT_CONFIG").is_some_and(|value| !matches!(value, "0" | "false")) {
+        if context.trusts_project() {
             let root = context.project_root();
             for folder in context.directory.ancestors().take_while(|folder| folder.starts_with(root)) {
                 paths.extend([folder.join(".opencode").join(FILE_NAME), folder.join(FILE_NAME)]);

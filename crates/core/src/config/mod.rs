@@ -1,6 +1,7 @@
 //! OpenCode's configuration, resolved as each generation resolves it, without running OpenCode.
 
 mod agents;
+mod credentials;
 mod document;
 pub(crate) mod frontmatter;
 pub(crate) mod locations;
@@ -22,6 +23,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+pub use self::credentials::Credentials;
 use self::document::Reader;
 use self::locations::Layer;
 pub use self::locations::{directories, files};

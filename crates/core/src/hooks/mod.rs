@@ -3,6 +3,7 @@
 mod billing;
 mod compacted;
 mod params;
+mod prompt;
 mod request;
 mod sent;
 mod skill_use;
@@ -13,6 +14,7 @@ mod tool_result;
 pub use billing::Billing;
 pub use compacted::{after_compaction, guide_compaction};
 pub use params::Params;
+pub use prompt::{Prompt, Typed};
 pub use request::{Request, RequestKind};
 pub use sent::{Sent, SystemPart, ToolDefinition, ToolRules, tool_name};
 use serde::{Deserialize, Serialize};

@@ -28,6 +28,7 @@ pub enum Hook {
     Ready,
     Slash,
     Panel,
+    Terminal,
     /// `ping`, or a hook of a later shim. The answer is an empty reply.
     #[serde(other)]
     Other,

@@ -1,6 +1,7 @@
 //! What a tool asks of the shim.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -53,6 +54,10 @@ pub struct Subscription {
     once: bool,
     #[serde(rename = "deadlineMs", skip_serializing_if = "Option::is_none")]
     deadline_ms: Option<u32>,
+    #[serde(rename = "failClosed", skip_serializing_if = "std::ops::Not::not")]
+    fail_closed: bool,
+    #[serde(rename = "whileExists", skip_serializing_if = "Vec::is_empty")]
+    while_exists: Vec<PathBuf>,
 }
 
 impl Subscription {
@@ -65,6 +70,8 @@ impl Subscription {
             reuse: Value::Null,
             once: false,
             deadline_ms: None,
+            fail_closed: false,
+            while_exists: vec![],
         }
     }
 
@@ -96,6 +103,17 @@ impl Subscription {
 
     pub fn within_ms(self, deadline_ms: u32) -> Self {
         Self { deadline_ms: Some(deadline_ms), ..self }
+    }
+
+    /// A failure refuses, and there is no deadline.
+    pub fn failing_closed(self) -> Self {
+        Self { fail_closed: true, ..self }
+    }
+
+    /// Adds a file; the tool is called only while one of them exists. `{session}` stands for the session's id.
+    pub fn while_exists(mut self, path: PathBuf) -> Self {
+        self.while_exists.push(path);
+        self
     }
 
     /// Called at most once per start of the host.

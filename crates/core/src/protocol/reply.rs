@@ -17,6 +17,17 @@ pub struct Reply {
     pub rows: Vec<Row>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub collapsed: Option<Collapsed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub terminal: Option<Handover>,
+}
+
+/// Asks for a `terminal` call, which has the user's terminal, and whose reply counts in place of this one.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Handover {
+    pub payload: serde_json::Value,
+    /// Added to the refusal, should that call fail or its TUI die.
+    pub if_lost: String,
 }
 
 /// A panel's short form. The shim draws the arrow, and a click overrides the default for that session.

@@ -1,0 +1,68 @@
+//! The `micromanager` command.
+
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result};
+use ctxbelt_core::history::Database;
+use ctxbelt_core::host::Host;
+use ctxbelt_core::terminal::printable;
+use ctxbelt_core::{Context, cli, options, protocol};
+
+use crate::TOOL;
+use crate::settings::{self, Settings};
+use crate::view::Viewer;
+
+/// Review and edit an OpenCode request before it leaves
+#[derive(clap::Parser)]
+#[command(name = "micromanager", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Write a commented .micromanager.jsonc in the project's root
+    Init,
+    /// Print what a session's next request would hold
+    Show {
+        /// An id or the start of one [default: this project's latest]
+        session: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    #[command(flatten)]
+    Protocol(protocol::Subcommand),
+}
+
+pub fn run(Arguments { command }: Arguments, context: &Context) -> Result<ExitCode> {
+    match command {
+        Command::Init => {
+            let path = settings::init(context)?;
+            cli::print(&format!("Wrote {}\n", printable(&path.to_string_lossy())))?;
+        }
+        Command::Show { session, json } => show(session.as_deref(), json, context)?,
+        Command::Protocol(command) => return command.run(&TOOL, context),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn show(typed: Option<&str>, json: bool, context: &Context) -> Result<()> {
+    let database = Database::open_usual(context)?
+        .with_context(|| format!("OpenCode has no database at {}", Database::usual_path(context).display()))?;
+    let session = database.pick_session(typed, context.project_root())?;
+    // The session may be another project's, with rules and credentials of its own.
+    let mut context = context.clone();
+    if session.directory.is_dir() {
+        context.directory.clone_from(&session.directory);
+    }
+    let settings = Settings::load(&context, options::in_shell(&context, &TOOL)?)?;
+    let view = Viewer::new(&settings, Host::calling(&context), &context).of_session(&database, &session)?;
+    if json {
+        return cli::print_json(&view);
+    }
+    let markdown = view.markdown();
+    let harmless = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t") + "\n";
+    cli::print(&markdown.lines().map(harmless).collect::<String>())
+}

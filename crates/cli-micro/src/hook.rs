@@ -1,0 +1,113 @@
+//! What micromanager asks of the shim, and its answer to each hook.
+
+use anyhow::{Context as _, Result};
+use ctxbelt_core::config::Credentials;
+use ctxbelt_core::conversation::Role;
+use ctxbelt_core::hooks::{Prompt, Request, Sent, Slash};
+use ctxbelt_core::host::Host;
+use ctxbelt_core::protocol::{Call, Hook, Manifest, Reply, Subscription};
+use ctxbelt_core::terminal::fit;
+use ctxbelt_core::{Context, Generation, cli, log, options};
+use serde_json::{Value, json};
+
+use crate::settings::{LogLevel, Settings};
+use crate::switch::{self, Choice, Switch};
+use crate::view::{Viewer, system};
+use crate::{TOOL, review};
+
+/// After the other tools, a user's own included, so that their changes are seen.
+const ORDER: u32 = 90;
+const LOGGED_COLUMNS: usize = 4000;
+
+pub fn manifest(context: &Context) -> Manifest {
+    let settings = settings(context, Host::calling(context)).unwrap_or_else(|error| {
+        cli::warn(format_args!("{error:#}"));
+        Settings::in_place_of_broken(context)
+    });
+    let of_the_user = json!({"/subagent": false});
+    let mut reviews = vec![Subscription::on(Hook::Prompt).when(of_the_user.clone()).failing_closed()];
+    if settings.review_steps {
+        let step = json!({"/subagent": false, "/kind": "chat", "/messages": {"exists": true}});
+        reviews.push(Subscription::on(Hook::Request).fields(&["system", "messages"]).when(step).failing_closed());
+    }
+    if settings.show_system_messages {
+        reviews.push(Sent::subscription(&["system"]).when(of_the_user).reusing_while(&["/system"]));
+    }
+
+    let mut manifest = Manifest::new(TOOL.name, ORDER);
+    manifest.commands = vec![switch::COMMAND];
+    let is_always_on = settings.auto_edit && settings.allows_reviews();
+    manifest
+        .hooks
+        .extend(reviews.into_iter().map(|hook| if is_always_on { hook } else { Switch::gate(hook, context) }));
+    if settings.log_level <= LogLevel::Info {
+        let fields: &[&str] = if settings.log_level == LogLevel::Debug { &["input"] } else { &[] };
+        manifest.hooks.push(Subscription::on(Hook::ToolBefore).fields(fields).observing());
+    }
+    manifest
+}
+
+pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
+    match call.hook {
+        Hook::Prompt => review_prompt(call, context),
+        Hook::Request => review_step(call, context),
+        Hook::Terminal => review::conduct(call, settings(context, call.host()?), context),
+        Hook::Sent => capture(call, context).map(|()| Reply::default()),
+        Hook::ToolBefore => log_call(call, context).map(|()| Reply::default()),
+        Hook::Slash => {
+            let (slash, settings): (Slash, _) = (call.payload()?, settings(context, call.host()?)?);
+            Ok(Reply::with_effects([switch::slash(&slash.arguments, call.session.as_deref(), &settings, context)?]))
+        }
+        _ => Ok(Reply::default()),
+    }
+}
+
+fn settings(context: &Context, generation: Generation) -> Result<Settings> {
+    Settings::load(context, options::in_host(context, generation, TOOL.name))
+}
+
+fn session<'a>(call: &'a Call) -> Result<&'a str> {
+    call.session.as_deref().context(r#"the call names no "session""#)
+}
+
+fn review_prompt(call: &Call, context: &Context) -> Result<Reply> {
+    let (generation, session) = (call.host()?, session(call)?);
+    let settings = settings(context, generation)?;
+    let switch = Switch::of(Some(session), &settings, context)?;
+    switch.adopt(call, context)?;
+    if switch.get()? == Choice::Off || !settings.allows_reviews() {
+        return Ok(Reply::default());
+    }
+    let prompt = Prompt::decode(call)?;
+    let view = Viewer::new(&settings, generation, context).before_prompt(session, &prompt);
+    review::prepare(&view, Some(prompt.typed), context)
+}
+
+fn review_step(call: &Call, context: &Context) -> Result<Reply> {
+    let (generation, session) = (call.host()?, session(call)?);
+    let (settings, request) = (settings(context, generation)?, Request::decode(call)?);
+    let last = request.conversation.messages.iter().rfind(|message| message.role != Role::System);
+    let follows_a_prompt = last.is_none_or(|message| message.role == Role::User);
+    let is_on = Switch::of(Some(session), &settings, context)?.get()? == Choice::On;
+    if follows_a_prompt || !is_on || !settings.review_steps || !settings.allows_reviews() {
+        return Ok(Reply::default());
+    }
+    let view = Viewer::new(&settings, generation, context).of_step(session, &request);
+    review::prepare(&view, None, context)
+}
+
+fn capture(call: &Call, context: &Context) -> Result<()> {
+    let texts: Vec<_> = Sent::decode(call)?.system.into_iter().map(|part| part.text).collect();
+    system::capture(session(call)?, Credentials::load(context, call.host()?).hide(texts.join("\n\n")), context)
+}
+
+fn log_call(call: &Call, context: &Context) -> Result<()> {
+    let payload: Value = call.payload()?;
+    let mut line = format!("session={} tool={} call={}", json!(call.session), payload["tool"], payload["call"]);
+    if let Some(input) = payload.get("input") {
+        let arguments = Credentials::load(context, call.host()?).hide(input.to_string());
+        line += &format!(" arguments={arguments}");
+    }
+    log::append(context, TOOL.name, fit(&line, LOGGED_COLUMNS));
+    Ok(())
+}

@@ -1,0 +1,18 @@
+//! `micromanager`: review and edit a request before it leaves, in any editor.
+
+pub mod cli;
+mod hook;
+mod review;
+mod settings;
+mod switch;
+mod view;
+
+use ctxbelt_core::protocol::Tool;
+
+pub const TOOL: Tool = Tool {
+    name: "micromanager",
+    option_names: ctxbelt_core::options::names_of::<settings::Settings>,
+    data: |context| vec![review::drafts_folder(context)],
+    manifest: hook::manifest,
+    hook: hook::answer,
+};

@@ -1,0 +1,178 @@
+//! A review, in two calls: the server's writes the file, and the one that has the terminal opens it and decides.
+
+mod editor;
+mod page;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result, bail, ensure};
+use ctxbelt_core::hooks::Typed;
+use ctxbelt_core::protocol::{Call, Effect, Handover, Reply, Variant};
+use ctxbelt_core::{Context, files};
+use serde::{Deserialize, Serialize};
+
+use crate::TOOL;
+use crate::settings::{Editor, Settings};
+use crate::switch::{Choice, Switch};
+use crate::view::View;
+
+/// An editor that is back sooner with nothing saved has not waited for the user.
+const SHORTEST_LOOK: Duration = Duration::from_secs(1);
+/// For the file of a review whose process was killed.
+const REVIEW_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
+const DRAFT_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+/// What the first call hands to the second. The message is in the draft, since every TUI may hear this.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Review {
+    mark: String,
+    /// `None` for a step, which can only be viewed.
+    typed: Option<Typed>,
+}
+
+enum Outcome {
+    Send(page::Edited),
+    Cancel(&'static str),
+}
+
+/// Where the text of a prompt that could not be sent is kept.
+pub fn drafts_folder(context: &Context) -> PathBuf {
+    context.state_dir().join("micromanager/unsent")
+}
+
+fn reviews_folder(context: &Context) -> PathBuf {
+    context.state_dir().join("micromanager/reviews")
+}
+
+pub fn prepare(view: &View, typed: Option<Typed>, context: &Context) -> Result<Reply> {
+    let reviews = reviews_folder(context);
+    remove_older(&reviews, REVIEW_LIFETIME);
+    remove_older(&drafts_folder(context), DRAFT_LIFETIME);
+    // A folder of its own takes in the editor's swap and backup files too.
+    let make = || {
+        fs::create_dir_all(&reviews)?;
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        builder.prefix("").rand_bytes(10).tempdir_in(&reviews)
+    };
+    let folder = make().with_context(|| format!("cannot write in {}", reviews.display()))?;
+    let mark = folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let mut review = Review { mark, typed: typed.filter(Typed::is_editable) };
+
+    let text = review.typed.as_mut().map(|typed| std::mem::take(&mut typed.text));
+    files::replace_private(&review.file(context), page::write(view, &review.mark, text.as_deref()).as_bytes())?;
+    text.map(|text| files::replace_private(&review.draft(context), text.as_bytes())).transpose()?;
+    let _ = folder.keep();
+    let terminal = Handover { payload: serde_json::to_value(&review)?, if_lost: review.whereabouts(context) };
+    Ok(Reply { terminal: Some(terminal), ..Reply::default() })
+}
+
+pub fn conduct(call: &Call, settings: Result<Settings>, context: &Context) -> Result<Reply> {
+    let review: Review = call.payload()?;
+    ensure!(!review.mark.is_empty() && review.mark.bytes().all(|byte| byte.is_ascii_alphanumeric()), "no such review");
+    let outcome = settings.and_then(|settings| {
+        let outcome = review.open(settings.editor.as_ref(), context)?;
+        // A prompt that comes back after a cancel is still the next one.
+        let switch = Switch::of(call.session.as_deref(), &settings, context)?;
+        if matches!(outcome, Outcome::Send(_)) && switch.get()? == Choice::Next {
+            switch.set(Choice::Off)?;
+        }
+        Ok(outcome)
+    });
+    // What cannot be removed now goes with a later review.
+    let _ = fs::remove_dir_all(reviews_folder(context).join(&review.mark));
+    let reply = match outcome {
+        Err(error) => {
+            return Ok(Reply::refusing(format!("Nothing was sent: {error:#}. {}", review.whereabouts(context))));
+        }
+        Ok(Outcome::Cancel(how)) => Reply::refusing(format!("Cancelled, since {how}. Nothing was sent.")),
+        Ok(Outcome::Send(edited)) => review.send(edited),
+    };
+    let _ = fs::remove_file(review.draft(context));
+    Ok(reply)
+}
+
+impl Review {
+    /// An error leaves the user's latest text in the draft.
+    fn open(&self, editor: Option<&Editor>, context: &Context) -> Result<Outcome> {
+        let (file, marker) = (self.file(context), page::marker(&self.mark, self.typed.is_some()));
+        let before = files::read_text(&file)?.context("the review file is on another machine than this TUI")?;
+        let words = editor::choose(editor, context)?;
+        let line = before.split(&marker).next().unwrap_or_default().lines().count() + 2;
+        let (shim, opened) = (parent(), Instant::now());
+        let status = editor::run(&words, &file, line, context)?;
+        let was_quick = opened.elapsed() < SHORTEST_LOOK;
+
+        let after = files::read_text(&file)?.unwrap_or_default();
+        let edited = page::compare(&before, &after, &marker);
+        let latest = edited.as_ref().map_or(Some(&after), |edited| edited.message.as_ref());
+        let is_emptied = latest.is_some_and(|text| text.trim().is_empty());
+        if let Some(text) = latest.filter(|_| !is_emptied && self.typed.is_some()) {
+            files::replace_private(&self.draft(context), text.as_bytes())?;
+        }
+        ensure!(parent() == shim, "OpenCode has gone");
+        ensure!(status.code().is_some(), "the editor ended with {status}");
+        if !status.success() {
+            return Ok(Outcome::Cancel("the editor exited with an error"));
+        }
+        if is_emptied && (self.typed.is_some() || edited.is_none()) {
+            return Ok(Outcome::Cancel("the text was emptied"));
+        }
+        if was_quick && after == before {
+            bail!(
+                "{} returned at once with the file unchanged. A GUI editor needs its flag for waiting, as in \"code -w\"",
+                words[0]
+            );
+        }
+        edited
+            .map(Outcome::Send)
+            .context("the last heading was changed, so the message cannot be told from the history")
+    }
+
+    fn send(&self, edited: page::Edited) -> Reply {
+        let mut reply = Reply::default();
+        if edited.is_changed_above || (self.typed.is_none() && edited.message.is_some()) {
+            let message = "Only a (Current - Editable) message can be edited. Your other changes were not sent.";
+            reply.effects.push(Effect::toast(Variant::Warning, TOOL.name, message));
+        }
+        if let Some((typed, text)) = self.typed.as_ref().zip(edited.message) {
+            reply.patches = typed.replace(&text);
+        }
+        reply
+    }
+
+    fn file(&self, context: &Context) -> PathBuf {
+        reviews_folder(context).join(&self.mark).join("review.md")
+    }
+
+    fn draft(&self, context: &Context) -> PathBuf {
+        drafts_folder(context).join(format!("{}.md", self.mark))
+    }
+
+    fn whereabouts(&self, context: &Context) -> String {
+        let place = |_| format!("Your text is in {}", context.abbreviate(&self.draft(context)));
+        self.typed.as_ref().map(place).unwrap_or_default()
+    }
+}
+
+/// It changes when the process that started us dies.
+fn parent() -> Option<u32> {
+    #[cfg(unix)]
+    return Some(std::os::unix::process::parent_id());
+    #[cfg(not(unix))]
+    None
+}
+
+fn remove_older(folder: &Path, lifetime: Duration) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let age = entry.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
+        if age.is_some_and(|age| age > lifetime) {
+            // Another review may be removing it as well.
+            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+        }
+    }
+}

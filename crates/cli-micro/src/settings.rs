@@ -1,0 +1,186 @@
+//! `.micromanager.jsonc`, over the tool's table in `ctxbelt.toml`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use ctxbelt_core::conversation::Role;
+use ctxbelt_core::{Context, cli, files, jsonc, options, spelling};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+const FILE_NAMES: [&str; 2] = [".micromanager.jsonc", ".micromanager.json"];
+
+const COMMENTED: &str = r#"{
+  // Review every prompt. When false, /micromanage asks for a review.
+  "autoEdit": false,
+  // Also show each later step's request, to view or cancel.
+  "reviewSteps": false,
+  // Without this: $VISUAL, $EDITOR, "code -w", "nano". A GUI editor needs its flag for waiting.
+  // "editor": "vim",
+  // False turns all reviews off.
+  "enableEditor": true,
+  "showSystemMessages": true,
+  // The roles that are shown. Without "user" there is no review.
+  "messageTypes": ["user", "assistant"],
+  // "info" logs each tool call's name, "debug" its arguments too, "warn" and "error" neither.
+  "logLevel": "info"
+}
+"#;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Settings {
+    pub log_level: LogLevel,
+    pub enable_editor: bool,
+    pub auto_edit: bool,
+    pub review_steps: bool,
+    pub editor: Option<Editor>,
+    pub show_system_messages: bool,
+    message_types: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogLevel {
+    #[serde(alias = "DEBUG", alias = "Debug")]
+    Debug,
+    #[serde(alias = "INFO", alias = "Info")]
+    Info,
+    #[serde(alias = "WARN", alias = "Warn")]
+    Warn,
+    #[serde(alias = "ERROR", alias = "Error")]
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a command, or a list of a program and its arguments")]
+pub enum Editor {
+    Line(String),
+    Words(Vec<String>),
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            log_level: LogLevel::Info,
+            enable_editor: true,
+            auto_edit: false,
+            review_steps: false,
+            editor: None,
+            show_system_messages: true,
+            message_types: vec!["user".into(), "assistant".into()],
+        }
+    }
+}
+
+impl Settings {
+    /// `below` is what `ctxbelt.toml` and the plugin entry come to.
+    pub fn load(context: &Context, below: Self) -> Result<Self> {
+        let Some((path, text)) = read(context)? else { return Ok(below) };
+        // Typed first, for an error with its line.
+        jsonc::parse::<Option<Self>>(&text, &path)?;
+        let mut merged = json!(below);
+        let known = options::names_of::<Self>();
+        for (key, value) in jsonc::parse::<Option<Map<String, Value>>>(&text, &path)?.unwrap_or_default() {
+            if let Some(name) = known.iter().find(|name| name.eq_ignore_ascii_case(&key)) {
+                merged[name] = value;
+            } else if key != "$schema" {
+                let hint = spelling::suggestion(&key, known.iter().map(String::as_str));
+                cli::warn(format_args!("{}: unknown option \"{key}\".{hint}", path.display()));
+            }
+        }
+        serde_json::from_value(merged).or_else(|cause| bail!("{}: {cause}", path.display()))
+    }
+
+    /// For a file that cannot be loaded. If it may be asking for reviews, prompts must wait until it is mended.
+    pub fn in_place_of_broken(context: &Context) -> Self {
+        let says_so = |text: &str| {
+            text.to_lowercase()
+                .lines()
+                .any(|line| line.split_once("autoedit").is_some_and(|(_, rest)| rest.contains("true")))
+        };
+        let auto_edit = read(context).map_or(true, |file| file.is_some_and(|(_, text)| says_so(&text)));
+        Self { auto_edit, ..Self::default() }
+    }
+
+    pub fn allows_reviews(&self) -> bool {
+        self.enable_editor && self.shows(Role::User)
+    }
+
+    pub fn shows(&self, role: Role) -> bool {
+        let lists = |name: &str| self.message_types.iter().any(|listed| listed.eq_ignore_ascii_case(name));
+        match role {
+            Role::User => lists("user"),
+            Role::Assistant => lists("assistant"),
+            Role::System => self.show_system_messages,
+        }
+    }
+}
+
+/// Writes a commented file with the defaults, unless there is one already.
+pub fn init(context: &Context) -> Result<PathBuf> {
+    if let Some((path, _)) = read(context)? {
+        bail!("{} exists already, and is left as it is", path.display());
+    }
+    let path = context.project_root().join(FILE_NAMES[0]);
+    files::replace(&path, COMMENTED.as_bytes())?;
+    Ok(path)
+}
+
+/// The original looked in the folder that OpenCode was started in, so the search goes up from there.
+fn read(context: &Context) -> Result<Option<(PathBuf, String)>> {
+    if !context.trusts_project() {
+        return Ok(None);
+    }
+    let root = context.project_root();
+    let folders = context.directory.ancestors().take_while(|folder: &&Path| folder.starts_with(root));
+    for path in folders.flat_map(|folder| FILE_NAMES.map(|name| folder.join(name))) {
+        if let Some(text) = files::read_text(&path)? {
+            return Ok(Some((path, text)));
+        }
+    }
+    Ok(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn project(written: &[(&str, &str)]) -> (tempfile::TempDir, Context) {
+        let home = tempfile::tempdir().unwrap();
+        for (name, text) in written {
+            std::fs::write(home.path().join(name), text).unwrap();
+        }
+        let context = Context::isolated(home.path(), home.path());
+        (home, context)
+    }
+
+    #[test]
+    fn init_writes_the_defaults_once() {
+        let (_home, context) = project(&[]);
+        init(&context).unwrap();
+        let below = Settings { auto_edit: true, ..Settings::default() };
+        assert_eq!(Settings::load(&context, below).unwrap(), Settings::default());
+        assert!(init(&context).is_err());
+    }
+
+    #[test]
+    fn a_file_as_people_save_it_loads_and_beats_the_plain_one() {
+        let text = "\u{feff}{\r\n// mine\r\n\"AutoEdit\": true, \"editor\": \"open https://a.example//b\",\r\n}";
+        let (_home, context) = project(&[(FILE_NAMES[0], text), (FILE_NAMES[1], "broken")]);
+        let settings = Settings::load(&context, Settings::default()).unwrap();
+        assert!(settings.auto_edit);
+        assert_eq!(settings.editor, Some(Editor::Line("open https://a.example//b".into())));
+    }
+
+    #[test]
+    fn a_broken_file_names_its_line_and_keeps_reviews_on_only_if_it_asked() {
+        for wanted in [true, false] {
+            let (_home, context) =
+                project(&[(FILE_NAMES[0], &format!("{{\"autoEdit\": {wanted},\n\"logLevel\": [}}"))]);
+            let error = Settings::load(&context, Settings::default()).unwrap_err().to_string();
+            assert!(error.contains(".micromanager.jsonc:2"), "{error}");
+            assert_eq!(Settings::in_place_of_broken(&context).auto_edit, wanted);
+        }
+    }
+}

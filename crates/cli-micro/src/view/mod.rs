@@ -1,0 +1,124 @@
+//! A request as people read it: sections of text, each with its tokens.
+
+mod markdown;
+pub mod system;
+
+use anyhow::Result;
+use ctxbelt_core::config::{Credentials, HostConfig};
+use ctxbelt_core::conversation::{Message, ModelId, Role};
+use ctxbelt_core::history::{Database, Session};
+use ctxbelt_core::hooks::{Prompt, Request};
+use ctxbelt_core::options::Options;
+use ctxbelt_core::tokens::Encoding;
+use ctxbelt_core::{Context, Generation};
+use serde::Serialize;
+
+use crate::settings::Settings;
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct View {
+    pub session: String,
+    pub sections: Vec<Section>,
+    pub total_tokens: usize,
+    pub encoding: Encoding,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Section {
+    pub title: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<&'static str>,
+    pub tokens: usize,
+    pub text: String,
+}
+
+pub struct Viewer<'a> {
+    settings: &'a Settings,
+    context: &'a Context,
+    config: Option<HostConfig>,
+    credentials: Credentials,
+}
+
+impl<'a> Viewer<'a> {
+    pub fn new(settings: &'a Settings, generation: Generation, context: &'a Context) -> Self {
+        let (config, credentials) =
+            (HostConfig::load(context, generation).ok(), Credentials::load(context, generation));
+        Self { settings, context, config, credentials }
+    }
+
+    /// A history that cannot be read is said in its place: the prompt can be edited all the same.
+    pub fn before_prompt(&self, id: &str, prompt: &Prompt) -> View {
+        let history = || {
+            let Some(database) = Database::open_usual(self.context)? else { return Ok(None) };
+            database.session(id)?.map(|session| self.history(&database, &session, Some(prompt))).transpose()
+        };
+        let history = history();
+        let failure = history.as_ref().err().map(|error| format!("{error:#}"));
+        let (messages, model) = history.ok().flatten().unwrap_or_default();
+        let mut view = self.view(id, None, &messages, &model);
+        if let Some(cause) = failure {
+            self.add(&mut view, "History", Some("it could not be read"), cause);
+        }
+        if !prompt.attachments.is_empty() {
+            self.add(&mut view, "Attached to your message", Some("names only"), prompt.attachments.join("\n"));
+        }
+        view
+    }
+
+    pub fn of_session(&self, database: &Database, session: &Session) -> Result<View> {
+        let (messages, model) = self.history(database, session, None)?;
+        Ok(self.view(&session.id, None, &messages, &model))
+    }
+
+    pub fn of_step(&self, id: &str, request: &Request) -> View {
+        let texts: Vec<_> = request.system.iter().map(|text| text.content.as_str()).collect();
+        self.view(id, (!texts.is_empty()).then(|| texts.join("\n\n")), &request.conversation.messages, &request.model)
+    }
+
+    /// What compaction and likecodex leave of a session, and the model that gets it.
+    fn history(
+        &self,
+        database: &Database,
+        session: &Session,
+        next: Option<&Prompt>,
+    ) -> Result<(Vec<Message>, ModelId)> {
+        let conversation = database.conversation(session)?.pruned_by(i64::MAX);
+        let model = next.and_then(|prompt| prompt.model.clone()).unwrap_or_else(|| conversation.last_model());
+        let mut messages: Vec<_> = conversation.context_at(conversation.messages.len()).into_iter().cloned().collect();
+        // A prompt's time and model decide whether the cache is cold, and so what is shortened.
+        let mut prompt = Message::default();
+        (prompt.at, prompt.model) = (Some(self.context.now.as_millisecond()), Some(model.clone()));
+        messages.extend(next.map(|_| prompt));
+        if let Ok(options) = Options::load(self.context, self.config.as_ref()) {
+            ctxbelt_likecodex::rehearse(&mut messages, &model, &options, database, self.context);
+        }
+        Ok((messages, model))
+    }
+
+    fn view(&self, id: &str, real_system: Option<String>, messages: &[Message], model: &ModelId) -> View {
+        let mut view = View { session: id.to_owned(), encoding: Encoding::for_model(&model.id), ..View::default() };
+        if self.settings.show_system_messages {
+            let latest = || system::latest(id, self.config.as_ref(), self.context);
+            let (label, text) = real_system.map_or_else(latest, |text| (system::REAL, text));
+            self.add(&mut view, "System prompt", Some(label), text);
+        }
+        for message in messages.iter().filter(|message| self.settings.shows(message.role) && !message.parts.is_empty())
+        {
+            let title = match message.role {
+                _ if message.is_summary => "Summary",
+                Role::User => "User",
+                Role::Assistant => "Assistant",
+                Role::System => "System",
+            };
+            self.add(&mut view, title, None, markdown::message(message));
+        }
+        view
+    }
+
+    fn add(&self, view: &mut View, title: &'static str, label: Option<&'static str>, text: String) {
+        let tokens = view.encoding.count(&text);
+        view.total_tokens += tokens;
+        view.sections.push(Section { title, label, tokens, text: self.credentials.hide(text) });
+    }
+}

@@ -1,0 +1,118 @@
+//! The secrets in OpenCode's provider and MCP settings, so that they can be kept out of what we write.
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use serde_json::Value;
+
+use super::document::Reader;
+use super::locations::{self, Layer};
+use crate::{Context, Generation, files};
+
+/// A shorter value, such as `none` for a local server, would be found in ordinary text.
+const SHORTEST: usize = 8;
+const SECRET_WORDS: [&str; 7] = ["key", "token", "secret", "passw", "auth", "credential", "cookie"];
+const STAND_IN: &str = "[credential]";
+
+pub struct Credentials(Option<AhoCorasick>);
+
+impl Credentials {
+    /// From every layer, since a key that a later one overrides is still a key.
+    pub fn load(context: &Context, generation: Generation) -> Self {
+        let mut reader = Reader { context, generation, warnings: Vec::new() };
+        let mut found = Vec::new();
+        for layer in locations::layers(context, generation) {
+            let read = match layer {
+                Layer::File(path) => reader.file(&path),
+                Layer::Inline => reader.variable("OPENCODE_CONFIG_CONTENT"),
+                Layer::Folder(_) => continue,
+            };
+            let Ok(Some(settings)) = read else { continue };
+            for section in ["provider", "providers", "mcp"].into_iter().filter_map(|key| settings.get(key)) {
+                collect("", &section.to_json(), &mut found);
+            }
+        }
+        let logins = files::read_text(&context.opencode_data_dir().join("auth.json")).ok().flatten();
+        if let Some(logins) = logins.and_then(|text| serde_json::from_str(&text).ok()) {
+            collect("", &logins, &mut found);
+        }
+        found.retain(|secret| secret.len() >= SHORTEST);
+        let finder = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&found).ok();
+        Self((!found.is_empty()).then(finder).flatten())
+    }
+
+    pub fn hide(&self, text: String) -> String {
+        match &self.0 {
+            Some(finder) if finder.is_match(&text) => finder.replace_all(&text, &vec![STAND_IN; finder.patterns_len()]),
+            _ => text,
+        }
+    }
+}
+
+/// `name` is the key that `value` stands under, or the flag that it follows.
+fn collect(name: &str, value: &Value, found: &mut Vec<String>) {
+    match value {
+        Value::Object(entries) => {
+            for (key, inner) in entries {
+                let is_usual = ["content-type", "accept"].contains(&key.to_lowercase().as_str());
+                collect(if name == "headers" && !is_usual { "auth" } else { key }, inner, found);
+            }
+        }
+        Value::Array(words) => {
+            let mut flag = "";
+            for word in words {
+                collect(flag, word, found);
+                flag = word.as_str().filter(|word| word.starts_with('-') && !word.contains('=')).unwrap_or_default();
+            }
+        }
+        Value::String(text) if is_secret(name) => {
+            found.push(text.clone());
+            found.extend(text.strip_prefix("Bearer ").or(text.strip_prefix("Basic ")).map(String::from));
+        }
+        Value::String(text) => found.extend(embedded(text).map(String::from)),
+        _ => {}
+    }
+}
+
+/// The secrets inside a URL or a command's argument: `user:PASSWORD@`, `key=VALUE`, `Authorization: Bearer VALUE`.
+fn embedded(text: &str) -> impl Iterator<Item = &str> {
+    let password = || Some(text.split_once("://")?.1.split('/').next()?.rsplit_once('@')?.0.rsplit(':').next()?);
+    let pairs = text.split(['?', '&']).filter_map(|pair| pair.split_once('=').or(pair.split_once(": ")));
+    pairs.filter(|(name, _)| is_secret(name)).filter_map(|(_, value)| value.rsplit(' ').next()).chain(password())
+}
+
+fn is_secret(name: &str) -> bool {
+    let name = name.to_lowercase();
+    matches!(name.as_str(), "access" | "refresh")
+        || name.ends_with("_pat")
+        || SECRET_WORDS.iter().any(|word| name.contains(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn hides_every_kind_and_leaves_other_settings() {
+        let home = tempfile::tempdir().unwrap();
+        let context = Context::isolated(home.path(), home.path()).with_variable("MINE", "secret-01");
+        let config = json!({
+            "provider": {"p": {"options": {"apiKey": "{env:MINE}", "headers": {"X-Team": "Bearer secret-02"}}}},
+            "mcp": {
+                "far": {"type": "remote", "url": "https://me:secret-03@example.com/mcp?token=secret-04&mode=readonly"},
+                "near": {"type": "local", "command": ["a-server", "--api-key", "secret-05", "--token=secret-06"],
+                    "environment": {"GH_TOKEN": "secret-07", "NODE_ENV": "production"}},
+            },
+        });
+        files::replace(&context.opencode_config_dir().join("opencode.json"), config.to_string().as_bytes()).unwrap();
+        files::replace(&context.opencode_data_dir().join("auth.json"), br#"{"p": {"key": "secret-08"}}"#).unwrap();
+        let text: String = (1..=8).map(|number| format!("secret-0{number} ")).collect();
+        let plain = "production readonly a-server";
+        for generation in [Generation::One, Generation::Two] {
+            assert_eq!(
+                Credentials::load(&context, generation).hide(text.clone() + plain),
+                "[credential] ".repeat(8) + plain
+            );
+        }
+    }
+}

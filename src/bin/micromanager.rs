@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    ctxbelt_core::cli::run(ctxbelt_micro::cli::run)
+}

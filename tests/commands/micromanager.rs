@@ -1,0 +1,63 @@
+//! micromanager's hooks from a shell, with scripted editors.
+
+use ctxbelt_lab::{Sandbox, built_binaries};
+use serde_json::{Value, json};
+
+fn hook(sandbox: &Sandbox, hook: &str, payload: Value) -> Value {
+    let call = json!({"hook": hook, "host": 2, "session": "ses_1", "payload": payload});
+    sandbox.prepare("micromanager", &["hook"]).stdin(call.to_string()).run().success().json()
+}
+
+/// The reply to a prompt that is reviewed with a shell script.
+fn review(text: &str, script: &str) -> (Sandbox, Value) {
+    let sandbox = Sandbox::new(&built_binaries());
+    sandbox.write(".micromanager.json", json!({"autoEdit": true, "editor": ["sh", "-c", script]}).to_string());
+    let first = hook(&sandbox, "prompt", json!({"prompt": {"text": text}}));
+    assert!(!first.to_string().contains(text));
+    let reply = hook(&sandbox, "terminal", first["terminal"]["payload"].clone());
+    (sandbox, reply)
+}
+
+fn saved_text(sandbox: &Sandbox, reply: &Value) -> String {
+    sandbox.read(reply["refuse"].as_str().unwrap().split_once("Your text is in ").unwrap().1)
+}
+
+#[test]
+fn a_replaced_file_with_a_bom_and_crlf_gives_the_edit_and_a_change_above_is_told() {
+    let script = r#"test $(stat -c %a "$0") = 600 && { printf '\357\273\277mine\n'; sed 's/old/new/; s/$/\r/' "$0"; } > n && mv n "$0""#;
+    let (_, reply) = review("old\n---\n```\n## User (Current - Editable)\n", script);
+    assert_eq!(reply["patches"][0]["value"], "new\n---\n```\n## User (Current - Editable)\n");
+    assert!(reply["effects"][0]["message"].as_str().unwrap().contains("were not sent"));
+}
+
+#[test]
+fn an_unchanged_file_is_sent_only_after_a_real_look() {
+    assert_eq!(review("as\r\nit was ", "sleep 1.1").1, json!({}));
+    let (sandbox, reply) = review("my words", "true");
+    assert!(reply["refuse"].as_str().unwrap().contains("flag for waiting"));
+    assert_eq!(saved_text(&sandbox, &reply), "my words");
+}
+
+#[test]
+fn nothing_typed_is_lost_when_the_heading_goes_or_the_editor_is_killed() {
+    for script in [r#"echo rewritten > "$0""#, r#"sed -i '$s/.*/rewritten/' "$0"; kill -9 $$"#] {
+        let (sandbox, reply) = review("my words", script);
+        assert_eq!(saved_text(&sandbox, &reply).trim(), "rewritten");
+    }
+}
+
+#[test]
+fn while_it_is_off_no_hook_that_a_request_waits_for_is_called() {
+    let sandbox = Sandbox::new(&built_binaries());
+    let manifest = sandbox.command("micromanager", &["manifest"]).success().json();
+    let is_called = |hook: &&Value| {
+        let exists = |path: &Value| sandbox.path(path.as_str().unwrap().replace("{session}", "ses_1")).exists();
+        hook["whileExists"].as_array().is_none_or(|paths| paths.iter().any(exists))
+    };
+    let called = || manifest["hooks"].as_array().unwrap().iter().filter(is_called).cloned().collect::<Vec<_>>();
+    assert_eq!(called(), [json!({"on": "tool.before", "fields": [], "observe": true})]);
+    hook(&sandbox, "slash", json!({"arguments": "ON"}));
+    assert_eq!(called().len(), 3);
+    hook(&sandbox, "slash", json!({"arguments": "off"}));
+    assert_eq!(called().len(), 1);
+}
