@@ -203,7 +203,7 @@ export class Screen {
   async #explainRefusal(session, message) {
     await sleep(AFTER_HOST_TOAST_MS);
     if (this.adapter.session() === session) this.adapter.restorePrompt?.();
-    this.#perform({ type: "toast", variant: "warning", message, durationMs: 8000 }, {});
+    this.#perform({ type: "toast", variant: "warning", title: "ctxbelt", message, durationMs: 8000 }, {});
   }
 
   /** @param {string} session */

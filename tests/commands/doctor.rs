@@ -249,7 +249,7 @@ fn an_original_is_a_fault_where_ours_runs_too_and_otherwise_a_warning() {
     ctxbelt(&sandbox, "setup --yes --without token-usage").success();
     sandbox.write(".opencode/plugins/message-interceptor.ts", "");
     let others =
-        ["warning originals: *micromanager*delete ~/project/.opencode/plugins/", "warning *token-usage*tui.json"];
+        ["fault originals: *micromanager*delete ~/project/.opencode/plugins/", "warning *token-usage*tui.json"];
     let preview = "originals: *remove \"opencode-context-preview@0.1.2\" from ~/project/opencode.json";
     assert_complaints(&sandbox, &[&format!("fault {preview}"), others[0], others[1]]);
 

@@ -52,7 +52,7 @@ fn the_edit_is_all_that_leaves(host: Host) {
         seen.contains("rebuilt from disk") && seen.contains("Mind the step.") && seen.contains("notes.txt"),
         "{seen}"
     );
-    assert!(seen.ends_with("(Current - Editable)\n\na-blunder\n"), "{seen}");
+    assert!(seen.contains("(Current - Editable)\n\na-blunder\n"), "{seen}");
 
     lab.run(&["--continue", "second-blunder"]).success();
     let (chats, seen) = (lab.provider.chats(), lab.read("~/seen.md"));
@@ -123,7 +123,9 @@ fn the_view_has_what_likecodex_leaves(host: Host) {
 fn vi_edits_a_prompt_in_the_tui(host: Host) {
     let mut lab = set_up(host);
     lab.set_env("EDITOR", "vi");
+    lab.write("notes.txt", "attached words");
     let tui = lab.tui(&[]);
+    tui.wait_for("Context preview");
     tui.submit("/micromanage on");
     tui.wait_for("Each prompt of this session");
     tui.submit("a blunder");
@@ -145,10 +147,15 @@ fn vi_edits_a_prompt_in_the_tui(host: Host) {
     tui.wait_for("without review");
     tui.submit("/micromanage next");
     tui.wait_for("Your next prompt");
-    tui.submit("once");
+    tui.type_text("once @notes");
+    tui.wait_for("notes.txt");
+    tui.press(Key::Tab);
+    tui.wait_for("once @notes.txt");
+    tui.press(Key::Enter);
     tui.wait_for("(Current - Editable)");
     tui.type_text(":$s/once/just once/\r:wq\r");
-    assert_eq!(lab.provider.wait_for(2).last_user_text(), "just once");
+    let edited = lab.provider.wait_for(2);
+    assert!(edited.contains("just once @notes.txt") && edited.contains("attached words"));
     tui.wait_until(|screen| screen.matches(Provider::ANSWER).count() == 2);
     tui.submit("unreviewed");
     assert_eq!(lab.provider.wait_for(3).last_user_text(), "unreviewed");
@@ -165,6 +172,7 @@ fn a_tui_that_dies_releases_the_session(host: Host) {
     let script = "trap '' HUP; sed -i '$s/.*/half done/' \"$1\"; kill -9 $(cut -d' ' -f4 /proc/$PPID/stat); sleep 0.3";
     edit_with(&lab, script, json!({"autoEdit": true}));
     let tui = lab.tui(&[]);
+    tui.wait_for("Context preview");
     tui.submit("a blunder");
     tui.wait_for_exit();
     eventually("the edit is saved", || left_in(&lab, "unsent") == ["half done"]);

@@ -23,6 +23,9 @@ pub fn rehearse(messages: &mut [Message], model: &ModelId, options: &Options, da
     let price = Models::load(context, Some(database)).find(&model.provider, &model.id).and_then(|model| model.price);
     let vault = Vault::new(context);
     let policy = Policy::new(&options, model, Cache::of(price.as_ref()), &vault);
+    if policy.binds_thinking && crate::controls::were_begun_without_us(messages, context) {
+        return;
+    }
     let planner = Planner::through(messages, &policy);
     for item in planner.items().iter().filter(|item| item.is_shortened || !item.repeats.is_empty()) {
         let shown = history::shown(item, messages, &policy, &mut |text| Some(vault.path_for(text, Copy::Spare)));

@@ -39,11 +39,22 @@ pub fn add_policy(request: &Request, call: &Call, context: &Context) -> Result<R
 /// Whether the session has thinking from before we were on. Goes by the messages' times, so the answer is the same
 /// after a restart or a compaction, and in a fork.
 pub fn began_without_us(call: &Call, context: &Context) -> Result<bool> {
-    let store = Store::<Record>::at(context.state_dir().join("likecodex-policy.json"));
-    let since = store.update(|record| *record.since.get_or_insert(call.started_at))?;
+    let since = record(context).update(|record| *record.since.get_or_insert(call.started_at))?;
     let (Some(id), Some(database)) = (&call.session, Database::open_usual(context)?) else { return Ok(false) };
     let Some(session) = database.session(id)? else { return Ok(false) };
+    Ok(has_thought_before(since, &database.conversation(&session)?.messages))
+}
+
+/// The same for messages at hand, and without writing anything.
+pub fn were_begun_without_us(messages: &[Message], context: &Context) -> bool {
+    has_thought_before(record(context).peek().ok().and_then(|record| record.since).unwrap_or(i64::MAX), messages)
+}
+
+fn record(context: &Context) -> Store<Record> {
+    Store::at(context.state_dir().join("likecodex-policy.json"))
+}
+
+fn has_thought_before(time: i64, messages: &[Message]) -> bool {
     let has_thought = |message: &Message| message.parts.iter().any(|part| matches!(part, Part::Reasoning { .. }));
-    let messages = database.conversation(&session)?.messages;
-    Ok(messages.iter().any(|message| message.at.is_some_and(|at| at < since) && has_thought(message)))
+    messages.iter().any(|message| message.at.is_some_and(|at| at < time) && has_thought(message))
 }

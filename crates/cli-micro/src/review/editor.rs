@@ -33,6 +33,11 @@ pub fn run(words: &[String], file: &Path, line: usize, context: &Context) -> Res
     let name = &words[0];
     let program = if name.contains('/') { context.resolve(&context.directory, name) } else { name.into() };
     let takes_a_line = program.file_name().is_some_and(|name| TAKE_A_LINE.iter().any(|known| name == *known));
+    // These are for the editor. We stay, to save the text and remove the file.
+    #[cfg(unix)]
+    for signal in [signal_hook::consts::SIGHUP, signal_hook::consts::SIGINT] {
+        signal_hook::flag::register(signal, std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false)))?;
+    }
     // Our own streams are the shim's pipes.
     let terminal = || File::options().read(true).write(true).open("/dev/tty").map_or(Stdio::null(), Stdio::from);
     Command::new(program)

@@ -74,7 +74,7 @@ fn collect(name: &str, value: &Value, found: &mut Vec<String>) {
 
 /// The secrets inside a URL or a command's argument: `user:PASSWORD@`, `key=VALUE`, `Authorization: Bearer VALUE`.
 fn embedded(text: &str) -> impl Iterator<Item = &str> {
-    let password = || Some(text.split_once("://")?.1.split('/').next()?.rsplit_once('@')?.0.rsplit(':').next()?);
+    let password = || text.split_once("://")?.1.split('/').next()?.rsplit_once('@')?.0.rsplit(':').next();
     let pairs = text.split(['?', '&']).filter_map(|pair| pair.split_once('=').or(pair.split_once(": ")));
     pairs.filter(|(name, _)| is_secret(name)).filter_map(|(_, value)| value.rsplit(' ').next()).chain(password())
 }
