@@ -61,3 +61,26 @@ fn while_it_is_off_no_hook_that_a_request_waits_for_is_called() {
     hook(&sandbox, "slash", json!({"arguments": "off"}));
     assert_eq!(called().len(), 1);
 }
+
+#[test]
+fn a_broken_config_refuses_the_prompt_and_keeps_its_text() {
+    let sandbox = Sandbox::new(&built_binaries());
+    sandbox.write(".micromanager.json", r#"{"autoEdit": true, "editor": [}"#);
+    let reply = hook(&sandbox, "prompt", json!({"prompt": {"text": "my words"}}));
+    assert!(reply["refuse"].as_str().unwrap().contains(".micromanager.json:1"), "{reply}");
+    assert_eq!(saved_text(&sandbox, &reply), "my words");
+}
+
+#[test]
+fn the_home_screens_choice_spares_a_switched_session_and_outlives_a_restart() {
+    let sandbox = Sandbox::new(&built_binaries());
+    sandbox.write(".micromanager.json", r#"{"autoEdit": false}"#);
+    let from_tui = |hook: &str, session: Option<&str>, payload: Value| {
+        let call = json!({"hook": hook, "host": 2, "session": session, "tui": true, "startedAt": i64::MAX, "payload": payload});
+        sandbox.prepare("micromanager", &["hook"]).stdin(call.to_string()).run().success().json()
+    };
+    let is_reviewed = |id| from_tui("prompt", Some(id), json!({"prompt": {"text": "words"}}))["terminal"].is_object();
+    from_tui("slash", Some("ses_1"), json!({"arguments": "on"}));
+    from_tui("slash", None, json!({"arguments": ""}));
+    assert_eq!(["ses_1", "ses_2", "ses_3"].map(is_reviewed), [true, true, false]);
+}

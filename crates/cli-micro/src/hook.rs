@@ -20,9 +20,10 @@ const ORDER: u32 = 90;
 const LOGGED_COLUMNS: usize = 4000;
 
 pub fn manifest(context: &Context) -> Manifest {
-    let settings = settings(context, Host::calling(context)).unwrap_or_else(|error| {
+    let generation = Host::calling(context);
+    let settings = settings(context, generation).unwrap_or_else(|error| {
         cli::warn(format_args!("{error:#}"));
-        Settings::in_place_of_broken(context)
+        Settings::in_place_of_broken(context, &options::in_host(context, generation, TOOL.name))
     });
     let of_the_user = json!({"/subagent": false});
     let mut reviews = vec![Subscription::on(Hook::Prompt).when(of_the_user.clone()).failing_closed()];
@@ -49,7 +50,7 @@ pub fn manifest(context: &Context) -> Manifest {
 
 pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
     match call.hook {
-        Hook::Prompt => review_prompt(call, context),
+        Hook::Prompt => review_prompt(call, context).or_else(|error| review::give_up(&error, call, context)),
         Hook::Request => review_step(call, context),
         Hook::Terminal => review::conduct(call, settings(context, call.host()?), context),
         Hook::Sent => capture(call, context).map(|()| Reply::default()),

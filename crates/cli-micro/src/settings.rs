@@ -93,14 +93,14 @@ impl Settings {
     }
 
     /// For a file that cannot be loaded. If it may be asking for reviews, prompts must wait until it is mended.
-    pub fn in_place_of_broken(context: &Context) -> Self {
+    pub fn in_place_of_broken(context: &Context, below: &Self) -> Self {
         let says_so = |text: &str| {
             text.to_lowercase()
                 .lines()
                 .any(|line| line.split_once("autoedit").is_some_and(|(_, rest)| rest.contains("true")))
         };
         let auto_edit = read(context).map_or(true, |file| file.is_some_and(|(_, text)| says_so(&text)));
-        Self { auto_edit, ..Self::default() }
+        Self { auto_edit: auto_edit || below.auto_edit, ..Self::default() }
     }
 
     pub fn allows_reviews(&self) -> bool {
@@ -180,7 +180,9 @@ mod tests {
                 project(&[(FILE_NAMES[0], &format!("{{\"autoEdit\": {wanted},\n\"logLevel\": [}}"))]);
             let error = Settings::load(&context, Settings::default()).unwrap_err().to_string();
             assert!(error.contains(".micromanager.jsonc:2"), "{error}");
-            assert_eq!(Settings::in_place_of_broken(&context).auto_edit, wanted);
+            assert_eq!(Settings::in_place_of_broken(&context, &Settings::default()).auto_edit, wanted);
+            let below = Settings { auto_edit: true, ..Settings::default() };
+            assert!(Settings::in_place_of_broken(&context, &below).auto_edit);
         }
     }
 }

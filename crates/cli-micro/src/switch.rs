@@ -58,12 +58,17 @@ impl Switch {
         removed.with_context(|| format!("cannot remove {}", self.path.display()))
     }
 
-    /// Takes over a choice made on the home screen. One left from an earlier start of OpenCode is dropped.
+    /// Takes over a choice made on the home screen, unless the session has its own.
+    /// An `off` from before the server's start is dropped. A wish for a review is not: the server may have restarted.
     pub fn adopt(&self, call: &Call, context: &Context) -> Result<()> {
         let home = Self { path: home_path(context), usual: self.usual };
-        let Some(written) = home.path.metadata().ok().filter(|_| call.tui) else { return Ok(()) };
-        if written.modified()?.duration_since(std::time::UNIX_EPOCH)?.as_millis() as i64 >= call.started_at {
-            self.set(home.get()?)?;
+        let Some(written) = home.path.metadata().ok().filter(|_| call.tui && !self.path.exists()) else {
+            return Ok(());
+        };
+        let is_fresh = written.modified()?.duration_since(std::time::UNIX_EPOCH)?.as_millis() as i64 >= call.started_at;
+        let choice = home.get()?;
+        if is_fresh || choice != Choice::Off {
+            self.set(choice)?;
         }
         home.forget()
     }

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, bail, ensure};
-use ctxbelt_core::hooks::Typed;
+use ctxbelt_core::hooks::{Prompt, Typed};
 use ctxbelt_core::protocol::{Call, Effect, Handover, Reply, Variant};
+use ctxbelt_core::store::short_hash;
 use ctxbelt_core::{Context, files};
 use serde::{Deserialize, Serialize};
 
@@ -69,6 +70,18 @@ pub fn prepare(view: &View, typed: Option<Typed>, context: &Context) -> Result<R
     let _ = folder.keep();
     let terminal = Handover { payload: serde_json::to_value(&review)?, if_lost: review.whereabouts(context) };
     Ok(Reply { terminal: Some(terminal), ..Reply::default() })
+}
+
+/// Refuses a prompt whose review could not begin, and keeps its text.
+pub fn give_up(error: &anyhow::Error, call: &Call, context: &Context) -> Result<Reply> {
+    let typed = Prompt::decode(call)?.typed;
+    let text = typed.text.clone();
+    let review = Review { mark: short_hash(text.as_bytes()), typed: Some(typed) };
+    let whereabouts = match files::replace_private(&review.draft(context), text.as_bytes()) {
+        Ok(()) => review.whereabouts(context),
+        Err(cause) => format!("Your text could not be saved: {cause:#}"),
+    };
+    Ok(Reply::refusing(format!("Nothing was sent: {error:#}. {whereabouts}")))
 }
 
 pub fn conduct(call: &Call, settings: Result<Settings>, context: &Context) -> Result<Reply> {
