@@ -10,6 +10,7 @@ use crate::{Context, Generation, files};
 /// A shorter value, such as `none` for a local server, would be found in ordinary text.
 const SHORTEST: usize = 8;
 const SECRET_WORDS: [&str; 7] = ["key", "token", "secret", "passw", "auth", "credential", "cookie"];
+const ENDS_A_NAME: [char; 6] = [' ', '=', ':', '?', '&', '/'];
 const STAND_IN: &str = "[credential]";
 
 pub struct Credentials(Option<AhoCorasick>);
@@ -72,11 +73,21 @@ fn collect(name: &str, value: &Value, found: &mut Vec<String>) {
     }
 }
 
-/// The secrets inside a URL or a command's argument: `user:PASSWORD@`, `key=VALUE`, `Authorization: Bearer VALUE`.
+/// The secrets inside a URL or a command's argument: `user:PASSWORD@`, `key=VALUE`, `--key VALUE`,
+/// `Authorization: Bearer VALUE`.
 fn embedded(text: &str) -> impl Iterator<Item = &str> {
     let password = || text.split_once("://")?.1.split('/').next()?.rsplit_once('@')?.0.rsplit(':').next();
-    let pairs = text.split(['?', '&']).filter_map(|pair| pair.split_once('=').or(pair.split_once(": ")));
-    pairs.filter(|(name, _)| is_secret(name)).filter_map(|(_, value)| value.rsplit(' ').next()).chain(password())
+    let values = text.match_indices(['=', ':', ' ']).filter_map(|(at, separator)| {
+        let (name, rest) = (text[..at].rsplit(ENDS_A_NAME).next()?, &text[at + 1..]);
+        let is_named = match separator {
+            " " => name.starts_with('-'),
+            ":" => rest.starts_with(' '),
+            _ => true,
+        };
+        let mut words = rest.split([' ', '&', '"', '\'']);
+        (is_named && is_secret(name)).then(|| words.find(|word| !["", "Bearer", "Basic", "token"].contains(word)))?
+    });
+    values.chain(password())
 }
 
 fn is_secret(name: &str) -> bool {
@@ -100,18 +111,20 @@ mod tests {
             "provider": {"p": {"options": {"apiKey": "{env:MINE}", "headers": {"X-Team": "Bearer secret-02"}}}},
             "mcp": {
                 "far": {"type": "remote", "url": "https://me:secret-03@example.com/mcp?token=secret-04&mode=readonly"},
+                "flags": {"type": "local", "command": ["x", "--header=Authorization: Bearer secret-09", "--env=KEY=secret-10"]},
+                "shell": {"type": "local", "command": ["sh", "-c", "KEY=secret-11 a-server --token 'secret-12' readonly"]},
                 "near": {"type": "local", "command": ["a-server", "--api-key", "secret-05", "--token=secret-06"],
                     "environment": {"GH_TOKEN": "secret-07", "NODE_ENV": "production"}},
             },
         });
         files::replace(&context.opencode_config_dir().join("opencode.json"), config.to_string().as_bytes()).unwrap();
         files::replace(&context.opencode_data_dir().join("auth.json"), br#"{"p": {"key": "secret-08"}}"#).unwrap();
-        let text: String = (1..=8).map(|number| format!("secret-0{number} ")).collect();
+        let text: String = (1..=12).map(|number| format!("secret-{number:02} ")).collect();
         let plain = "production readonly a-server";
         for generation in [Generation::One, Generation::Two] {
             assert_eq!(
                 Credentials::load(&context, generation).hide(text.clone() + plain),
-                "[credential] ".repeat(8) + plain
+                "[credential] ".repeat(12) + plain
             );
         }
     }
