@@ -1,5 +1,6 @@
 //! `cargo xtask`: the project's own chores.
 
+mod bench;
 mod install;
 mod process;
 mod test;
@@ -14,11 +15,14 @@ use clap::Parser;
 enum Task {
     /// Run every check and test, with the real OpenCode 1 and 2, installing what is missing
     Test(test::Options),
+    /// Time the commands and hooks beside their peers, and inside the real OpenCode 1 and 2
+    Bench(bench::Options),
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Test(options) => test::run(&options),
+        Task::Bench(options) => bench::run(&options),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     eprintln!("error: {error:#}");

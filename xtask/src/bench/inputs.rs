@@ -1,0 +1,82 @@
+//! Generated inputs. The same seed gives the same text.
+
+use ctxbelt_lab::{History, Host, Sandbox};
+use serde_json::{Value, json};
+
+const WORDS: &str = "the a of to request session file reads writes cache token model error returns value self let fn if \
+    else match path_buffer parse_config (index) => 42 0x1f {name} Result<T> && previous because until handler.run();";
+const FIRST_DAY_MS: i64 = 1_780_000_000_000;
+const STEPS_PER_SESSION: usize = 100;
+
+/// About 55 bytes a line.
+pub fn text(seed: usize, lines: usize) -> String {
+    let words: Vec<_> = WORDS.split_whitespace().collect();
+    let mut state = seed as u64;
+    let mut word = || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        words[(state >> 33) as usize % words.len()]
+    };
+    (0..lines).map(|_| [(); 9].map(|()| word()).join(" ") + "\n").collect()
+}
+
+pub fn skills(sandbox: &Sandbox, count: usize) {
+    for number in 0..count {
+        let front = format!("---\nname: skill-{number}\ndescription: {:?}\n---\n", text(number, 4).replace('\n', " "));
+        sandbox.write(format!(".opencode/skills/skill-{number}/SKILL.md"), front + &text(number, 150));
+    }
+}
+
+/// OpenCode 1's messages for a prompt and `steps` reads of 2 KB each.
+pub fn conversation(steps: usize) -> Vec<Value> {
+    let prompt = json!({"info": {"role": "user"}, "parts": [{"type": "text", "text": text(0, 3)}]});
+    let step = |number: usize| {
+        let state = json!({"status": "completed", "input": {"filePath": format!("/p/{number}.md")}, "output": text(number, 37)});
+        let call = json!({"type": "tool", "tool": "read", "callID": format!("call_{number}"), "state": state});
+        json!({"info": billed(number), "parts": [call]})
+    };
+    [prompt].into_iter().chain((1..=steps).map(step)).collect()
+}
+
+/// A database of `messages` steps in other projects, and in this one `ses_here`, which has 500 with their text.
+pub fn history(sandbox: &Sandbox, messages: usize) {
+    let history = History::create(sandbox, &[Host::One]);
+    let indexes = "CREATE INDEX by_session ON message (session_id, time_created, id);
+        CREATE INDEX by_message ON part (message_id, id); CREATE INDEX part_by_session ON part (session_id);
+        CREATE INDEX by_project ON session (project_id); CREATE INDEX by_parent ON session (parent_id);";
+    history.connection.execute_batch(&format!("{indexes} BEGIN")).unwrap();
+    for number in 0..messages {
+        let session = format!("ses_{:08}", number / STEPS_PER_SESSION);
+        if number % STEPS_PER_SESSION == 0 {
+            history.session(Host::One, &session, None, &format!("/projects/{}", number % 7), time_of(number));
+        }
+        history.message(
+            Host::One,
+            &session,
+            &format!("msg_{number:09}"),
+            time_of(number),
+            "assistant",
+            &billed(number),
+        );
+    }
+    history.session(Host::One, "ses_here", None, &sandbox.project().to_string_lossy(), time_of(0));
+    for (number, message) in conversation(500).iter().enumerate() {
+        let id = format!("msg_here{number:04}");
+        history.message(Host::One, "ses_here", &id, time_of(number), "assistant", &message["info"]);
+        let insert = "INSERT INTO part VALUES ('prt_' || ?1, ?1, 'ses_here', 0, ?2)";
+        history.connection.execute(insert, [id, message["parts"][0].to_string()]).unwrap();
+    }
+    history.connection.execute_batch("COMMIT").unwrap();
+}
+
+pub fn billed(number: usize) -> Value {
+    json!({
+        "role": "assistant", "mode": "build", "agent": "build", "providerID": "anthropic", "modelID": "claude-sonnet-4-5",
+        "path": {"cwd": "/projects/app", "root": "/projects/app"}, "cost": 0.01, "finish": "tool-calls",
+        "tokens": {"input": 100 + number % 900, "output": 80, "reasoning": 0, "cache": {"read": 20_000, "write": 500}},
+        "time": {"created": time_of(number), "completed": time_of(number) + 4000},
+    })
+}
+
+fn time_of(number: usize) -> i64 {
+    FIRST_DAY_MS + 7000 * number as i64
+}
