@@ -7,7 +7,7 @@ use ctxbelt_core::hooks::{Prompt, Request, Sent, Slash};
 use ctxbelt_core::host::Host;
 use ctxbelt_core::protocol::{Call, Hook, Manifest, Reply, Subscription};
 use ctxbelt_core::terminal::fit;
-use ctxbelt_core::{Context, Generation, cli, log, options};
+use ctxbelt_core::{Context, cli, log};
 use serde_json::{Value, json};
 
 use crate::settings::{LogLevel, Settings};
@@ -21,9 +21,9 @@ const LOGGED_COLUMNS: usize = 4000;
 
 pub fn manifest(context: &Context) -> Manifest {
     let generation = Host::calling(context);
-    let settings = settings(context, generation).unwrap_or_else(|error| {
+    let settings = Settings::in_host(context, generation).unwrap_or_else(|error| {
         cli::warn(format_args!("{error:#}"));
-        Settings::in_place_of_broken(context, &options::in_host(context, generation, TOOL.name))
+        Settings::in_place_of_broken(context, generation)
     });
     let of_the_user = json!({"/subagent": false});
     let mut reviews = vec![Subscription::on(Hook::Prompt).when(of_the_user.clone()).failing_closed()];
@@ -52,19 +52,15 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
     match call.hook {
         Hook::Prompt => review_prompt(call, context).or_else(|error| review::give_up(&error, call, context)),
         Hook::Request => review_step(call, context),
-        Hook::Terminal => review::conduct(call, settings(context, call.host()?), context),
+        Hook::Terminal => review::conduct(call, Settings::in_host(context, call.host()?), context),
         Hook::Sent => capture(call, context).map(|()| Reply::default()),
         Hook::ToolBefore => log_call(call, context).map(|()| Reply::default()),
         Hook::Slash => {
-            let (slash, settings): (Slash, _) = (call.payload()?, settings(context, call.host()?)?);
+            let (slash, settings): (Slash, _) = (call.payload()?, Settings::in_host(context, call.host()?)?);
             Ok(Reply::with_effects([switch::slash(&slash.arguments, call.session.as_deref(), &settings, context)?]))
         }
         _ => Ok(Reply::default()),
     }
-}
-
-fn settings(context: &Context, generation: Generation) -> Result<Settings> {
-    Settings::load(context, options::in_host(context, generation, TOOL.name))
 }
 
 fn session<'a>(call: &'a Call) -> Result<&'a str> {
@@ -73,7 +69,7 @@ fn session<'a>(call: &'a Call) -> Result<&'a str> {
 
 fn review_prompt(call: &Call, context: &Context) -> Result<Reply> {
     let (generation, session) = (call.host()?, session(call)?);
-    let settings = settings(context, generation)?;
+    let settings = Settings::in_host(context, generation)?;
     let switch = Switch::of(Some(session), &settings, context)?;
     switch.adopt(call, context)?;
     if switch.get()? == Choice::Off || !settings.allows_reviews() {
@@ -86,7 +82,7 @@ fn review_prompt(call: &Call, context: &Context) -> Result<Reply> {
 
 fn review_step(call: &Call, context: &Context) -> Result<Reply> {
     let (generation, session) = (call.host()?, session(call)?);
-    let (settings, request) = (settings(context, generation)?, Request::decode(call)?);
+    let (settings, request) = (Settings::in_host(context, generation)?, Request::decode(call)?);
     let last = request.conversation.messages.iter().rfind(|message| message.role != Role::System);
     let follows_a_prompt = last.is_none_or(|message| message.role == Role::User);
     let is_on = Switch::of(Some(session), &settings, context)?.get()? == Choice::On;

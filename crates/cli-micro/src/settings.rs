@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use ctxbelt_core::conversation::Role;
-use ctxbelt_core::{Context, cli, files, jsonc, options, spelling};
+use ctxbelt_core::{Context, Generation, cli, files, jsonc, options, spelling};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+
+use crate::TOOL;
 
 const FILE_NAMES: [&str; 2] = [".micromanager.jsonc", ".micromanager.json"];
 
@@ -76,7 +78,8 @@ impl Default for Settings {
 impl Settings {
     /// `below` is what `ctxbelt.toml` and the plugin entry come to.
     pub fn load(context: &Context, below: Self) -> Result<Self> {
-        let Some((path, text)) = read(context)? else { return Ok(below) };
+        let Some(path) = path(context) else { return Ok(below) };
+        let text = files::read_text(&path)?.unwrap_or_default();
         // Typed first, for an error with its line.
         jsonc::parse::<Option<Self>>(&text, &path)?;
         let mut merged = json!(below);
@@ -92,15 +95,25 @@ impl Settings {
         serde_json::from_value(merged).or_else(|cause| bail!("{}: {cause}", path.display()))
     }
 
-    /// For a file that cannot be loaded. If it may be asking for reviews, prompts must wait until it is mended.
-    pub fn in_place_of_broken(context: &Context, below: &Self) -> Self {
-        let says_so = |text: &str| {
-            text.to_lowercase()
-                .lines()
-                .any(|line| line.split_once("autoedit").is_some_and(|(_, rest)| rest.contains("true")))
+    /// For a hook. Broken options are done without, unless that could let a prompt out unreviewed.
+    pub fn in_host(context: &Context, generation: Generation) -> Result<Self> {
+        let below = match options::try_in_host(context, generation, TOOL.name) {
+            Err(error) if !options::sources(context, generation).iter().any(|path| may_ask_for_reviews(path)) => {
+                cli::warn(format_args!("{error:#}"));
+                Self::default()
+            }
+            other => other?,
         };
-        let auto_edit = read(context).map_or(true, |file| file.is_some_and(|(_, text)| says_so(&text)));
-        Self { auto_edit: auto_edit || below.auto_edit, ..Self::default() }
+        Self::load(context, below)
+    }
+
+    /// For options that cannot be loaded. If they may be asking for reviews, prompts must wait until they are mended.
+    pub fn in_place_of_broken(context: &Context, generation: Generation) -> Self {
+        let auto_edit = options::sources(context, generation)
+            .into_iter()
+            .chain(path(context))
+            .any(|path| may_ask_for_reviews(&path));
+        Self { auto_edit, ..Self::default() }
     }
 
     pub fn allows_reviews(&self) -> bool {
@@ -119,7 +132,7 @@ impl Settings {
 
 /// Writes a commented file with the defaults, unless there is one already.
 pub fn init(context: &Context) -> Result<PathBuf> {
-    if let Some((path, _)) = read(context)? {
+    if let Some(path) = path(context) {
         bail!("{} exists already, and is left as it is", path.display());
     }
     let path = context.project_root().join(FILE_NAMES[0]);
@@ -128,18 +141,20 @@ pub fn init(context: &Context) -> Result<PathBuf> {
 }
 
 /// The original looked in the folder that OpenCode was started in, so the search goes up from there.
-fn read(context: &Context) -> Result<Option<(PathBuf, String)>> {
-    if !context.trusts_project() {
-        return Ok(None);
-    }
+fn path(context: &Context) -> Option<PathBuf> {
     let root = context.project_root();
-    let folders = context.directory.ancestors().take_while(|folder: &&Path| folder.starts_with(root));
-    for path in folders.flat_map(|folder| FILE_NAMES.map(|name| folder.join(name))) {
-        if let Some(text) = files::read_text(&path)? {
-            return Ok(Some((path, text)));
-        }
-    }
-    Ok(None)
+    let folders =
+        context.directory.ancestors().take_while(|folder| context.trusts_project() && folder.starts_with(root));
+    folders.flat_map(|folder| FILE_NAMES.map(|name| folder.join(name))).find(|path| path.exists())
+}
+
+/// Goes by the text alone, for a file that does not parse.
+fn may_ask_for_reviews(path: &Path) -> bool {
+    let says_so = |line: &str| {
+        line.split_once("autoedit")
+            .is_some_and(|(_, rest)| rest.split(',').next().is_some_and(|value| value.contains("true")))
+    };
+    files::read_text(path).map_or(true, |text| text.is_some_and(|text| text.to_lowercase().lines().any(says_so)))
 }
 
 #[cfg(test)]
@@ -180,9 +195,22 @@ mod tests {
                 project(&[(FILE_NAMES[0], &format!("{{\"autoEdit\": {wanted},\n\"logLevel\": [}}"))]);
             let error = Settings::load(&context, Settings::default()).unwrap_err().to_string();
             assert!(error.contains(".micromanager.jsonc:2"), "{error}");
-            assert_eq!(Settings::in_place_of_broken(&context, &Settings::default()).auto_edit, wanted);
-            let below = Settings { auto_edit: true, ..Settings::default() };
-            assert!(Settings::in_place_of_broken(&context, &below).auto_edit);
+            assert_eq!(Settings::in_place_of_broken(&context, Generation::One).auto_edit, wanted);
         }
+    }
+
+    #[test]
+    fn no_broken_file_turns_off_the_reviews_that_another_asks_for() {
+        let asking = "[micromanager]\nautoEdit = true\n";
+        for written in [
+            [("ctxbelt.toml", asking), (FILE_NAMES[0], "{")],
+            [("ctxbelt.toml", &format!("{asking}[")), (FILE_NAMES[0], "{}")],
+        ] {
+            let (_home, context) = project(&written);
+            assert!(Settings::in_host(&context, Generation::One).is_err());
+            assert!(Settings::in_place_of_broken(&context, Generation::One).auto_edit);
+        }
+        let (_home, context) = project(&[("ctxbelt.toml", "["), (FILE_NAMES[0], r#"{"autoEdit": true}"#)]);
+        assert!(Settings::in_host(&context, Generation::One).unwrap().auto_edit);
     }
 }

@@ -152,9 +152,17 @@ impl Options {
 
 /// A tool's options for a hook. A bad one is a warning there: it must not take the tool down.
 pub fn in_host<T: DeserializeOwned + Default>(context: &Context, generation: Generation, tool: &str) -> T {
-    let config = HostConfig::load(context, generation).ok();
-    let load = || Options::load(context, config.as_ref())?.for_tool(tool);
-    load().inspect_err(|error| cli::warn(format_args!("{error:#}"))).unwrap_or_default()
+    try_in_host(context, generation, tool).inspect_err(|error| cli::warn(format_args!("{error:#}"))).unwrap_or_default()
+}
+
+/// For a tool whose defaults are not always the safe side.
+pub fn try_in_host<T: DeserializeOwned>(context: &Context, generation: Generation, tool: &str) -> Result<T> {
+    Options::load(context, HostConfig::load(context, generation).ok().as_ref())?.for_tool(tool)
+}
+
+/// Every file that can hold options of ours.
+pub fn sources(context: &Context, generation: Generation) -> Vec<PathBuf> {
+    [Options::paths(context), crate::config::files(context, generation)].concat()
 }
 
 /// A tool's options for a command that does not depend on the generation.
