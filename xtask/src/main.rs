@@ -17,12 +17,16 @@ enum Task {
     Test(test::Options),
     /// Time the commands and hooks beside their peers, and inside the real OpenCode 1 and 2
     Bench(bench::Options),
+    /// Count a file with tiktoken-rs, as a peer in the benchmark
+    #[command(hide = true)]
+    Tiktoken { file: std::path::PathBuf },
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Test(options) => test::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::Tiktoken { file } => bench::peers::tiktoken(&file),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     eprintln!("error: {error:#}");

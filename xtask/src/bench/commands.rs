@@ -32,6 +32,7 @@ fn counting(peers: &Peers) -> Result<()> {
     let sandbox = sandbox();
     sandbox.write("small.md", inputs::text(1, 40));
     let ours = time(&sandbox, &["mdtracker", "count", "small.md"], None)?.print("mdtracker count", "2 KB");
+    time(&sandbox, &["xtask", "tiktoken", "small.md"], None)?.print_against("  tiktoken-rs", "", ours, "ours");
     let node = which::which("node")?.display().to_string();
     let peer = time(&sandbox, &[&node, "-e", &peers.gpt_tokenizer(), "small.md"], None)?;
     peer.print_against("  gpt-tokenizer", "", ours, "ours");
@@ -56,12 +57,16 @@ fn skills(count: usize) -> Result<()> {
 }
 
 fn history(messages: usize, peers: &Peers) -> Result<()> {
-    let sandbox = sandbox();
+    let mut sandbox = sandbox();
+    // Or it would fetch prices.
+    sandbox.set_env("TOKSCALE_PRICING_CACHE_ONLY", "1");
     inputs::history(&sandbox, messages);
     let input = format!("{messages} messages");
     let ours = time(&sandbox, &["token-usage", "daily", "--json"], None)?.print("token-usage daily --json", &input);
     let peer = time(&sandbox, &[&peers.ccusage(), "opencode", "daily", "--json", "--offline"], None)?;
     peer.print_against("  ccusage", "", ours, "ours");
+    let peer = time(&sandbox, &[&peers.tokscale(), "monthly", "--json", "--client", "opencode", "--no-spinner"], None)?;
+    peer.print_against("  tokscale monthly", "", ours, "ours");
     for line in FROM_HISTORY {
         time(&sandbox, &line.split(' ').collect::<Vec<_>>(), None)?.print(line, &input);
     }

@@ -4,7 +4,7 @@ mod commands;
 mod hooks;
 mod hosts;
 mod inputs;
-mod peers;
+pub mod peers;
 mod timing;
 
 use anyhow::Result;
