@@ -10,7 +10,7 @@ use ctxbelt_core::{Context, cli, options};
 
 use crate::history::{self, Policy};
 use crate::options::LikecodexOptions;
-use crate::rules::Cache;
+use crate::rules::{Cache, price_of};
 use crate::stats;
 use crate::vault::{Vault, sweep};
 use crate::{TOOL, arrival, controls, guard};
@@ -55,7 +55,7 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
 fn shorten_history(request: &Request, call: &Call, options: &LikecodexOptions, context: &Context) -> Result<Reply> {
     let (model, vault) = (&request.model, Vault::new(context));
     let database = Database::open_usual(context).ok().flatten();
-    let price = Models::load(context, database.as_ref()).find(&model.provider, &model.id).and_then(|model| model.price);
+    let price = price_of(model, &Models::load(context, database.as_ref()));
     let policy = Policy::new(options, model, Cache::of(price.as_ref()), &vault);
     let (mut patches, failure) = history::patches(&request.conversation.messages, &policy, &vault);
     failure.iter().for_each(|error| cli::warn(format_args!("{error:#}; old results are sent whole")));

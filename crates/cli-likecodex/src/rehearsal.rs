@@ -11,7 +11,7 @@ use crate::TOOL;
 use crate::history::items::What;
 use crate::history::{self, Planner, Policy};
 use crate::options::LikecodexOptions;
-use crate::rules::Cache;
+use crate::rules::{Cache, price_of};
 use crate::vault::{Copy, Vault};
 
 /// Shortens `messages` as the request that follows them will have them.
@@ -20,7 +20,7 @@ pub fn rehearse(messages: &mut [Message], model: &ModelId, options: &Options, da
         return;
     }
     let options: LikecodexOptions = options.for_tool(TOOL.name).unwrap_or_default();
-    let price = Models::load(context, Some(database)).find(&model.provider, &model.id).and_then(|model| model.price);
+    let price = price_of(model, &Models::load(context, Some(database)));
     let vault = Vault::new(context);
     let policy = Policy::new(&options, model, Cache::of(price.as_ref()), &vault);
     if policy.binds_thinking && crate::controls::were_begun_without_us(messages, context) {

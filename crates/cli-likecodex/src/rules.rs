@@ -1,7 +1,11 @@
 //! What a model lets us change in its history, and what its cache charges for that.
 
 use ctxbelt_core::conversation::ModelId;
-use ctxbelt_core::models::Price;
+use ctxbelt_core::models::{Models, Price};
+
+pub fn price_of(model: &ModelId, models: &Models) -> Option<Price> {
+    models.find(&model.provider, &model.id)?.price
+}
 
 /// Prices as multiples of the input price.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -14,7 +14,7 @@ use crate::history::Policy;
 use crate::marks;
 use crate::options::{LikecodexOptions, Mode};
 use crate::replay::{Bill, Player, Rereads, prefix_tokens};
-use crate::rules::Cache;
+use crate::rules::{Cache, price_of};
 use crate::vault::Vault;
 
 pub const COMMAND: Command =
@@ -71,8 +71,7 @@ impl Stats {
     fn of(session: &Session, database: &Database, options: &LikecodexOptions, context: &Context) -> Result<Self> {
         let conversation = database.conversation(session)?;
         let model = conversation.last_model();
-        let price =
-            Models::load(context, Some(database)).find(&model.provider, &model.id).and_then(|model| model.price);
+        let price = price_of(&model, &Models::load(context, Some(database)));
         let (vault, encoding) = (Vault::new(context), Encoding::for_model(&model.id));
         let policy = Policy::new(options, &model, Cache::of(price.as_ref()), &vault);
         let prefix_tokens = prefix_tokens(&conversation, encoding);

@@ -1,6 +1,6 @@
 //! What mdtracker asks of the shim, and its answer to each hook.
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use ctxbelt_core::history::Database;
 use ctxbelt_core::hooks::{Sent, after_compaction};
 use ctxbelt_core::protocol::{Call, Command, Effect, Hook, Manifest, Panel, Place, Reply};
@@ -24,11 +24,10 @@ pub fn manifest(_: &Context) -> Manifest {
 }
 
 pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
-    let session = || call.session.as_deref().context(r#"the call does not say which "session" it is about"#);
     match call.hook {
-        Hook::Sent => note_request(&Sent::decode(call)?, session()?, context),
-        Hook::Event => note_compaction(session()?, context),
-        Hook::Panel => draw(session()?, &options::in_host(context, call.host()?, TOOL.name), context),
+        Hook::Sent => note_request(&Sent::decode(call)?, call.session()?, context),
+        Hook::Event => note_compaction(call.session()?, context),
+        Hook::Panel => draw(call.session()?, &options::in_host(context, call.host()?, TOOL.name), context),
         Hook::Slash => Ok(Reply::with_effects([self_test::run()?.toast()])),
         _ => Ok(Reply::default()),
     }

@@ -1,6 +1,6 @@
 //! What micromanager asks of the shim, and its answer to each hook.
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use ctxbelt_core::config::Credentials;
 use ctxbelt_core::conversation::Role;
 use ctxbelt_core::hooks::{Prompt, Request, Sent, Slash};
@@ -63,12 +63,8 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
     }
 }
 
-fn session<'a>(call: &'a Call) -> Result<&'a str> {
-    call.session.as_deref().context(r#"the call names no "session""#)
-}
-
 fn review_prompt(call: &Call, context: &Context) -> Result<Reply> {
-    let (generation, session) = (call.host()?, session(call)?);
+    let (generation, session) = (call.host()?, call.session()?);
     let settings = Settings::in_host(context, generation)?;
     let switch = Switch::of(Some(session), &settings, context)?;
     switch.adopt(call, context)?;
@@ -81,7 +77,7 @@ fn review_prompt(call: &Call, context: &Context) -> Result<Reply> {
 }
 
 fn review_step(call: &Call, context: &Context) -> Result<Reply> {
-    let (generation, session) = (call.host()?, session(call)?);
+    let (generation, session) = (call.host()?, call.session()?);
     let (settings, request) = (Settings::in_host(context, generation)?, Request::decode(call)?);
     let last = request.conversation.messages.iter().rfind(|message| message.role != Role::System);
     let follows_a_prompt = last.is_none_or(|message| message.role == Role::User);
@@ -95,7 +91,7 @@ fn review_step(call: &Call, context: &Context) -> Result<Reply> {
 
 fn capture(call: &Call, context: &Context) -> Result<()> {
     let texts: Vec<_> = Sent::decode(call)?.system.into_iter().map(|part| part.text).collect();
-    system::capture(session(call)?, Credentials::load(context, call.host()?).hide(texts.join("\n\n")), context)
+    system::capture(call.session()?, Credentials::load(context, call.host()?).hide(texts.join("\n\n")), context)
 }
 
 fn log_call(call: &Call, context: &Context) -> Result<()> {

@@ -16,7 +16,7 @@ use super::{Bill, Player, Rereads, prefix_tokens};
 use crate::arrival;
 use crate::history::Policy;
 use crate::options::{LikecodexOptions, Mode};
-use crate::rules::Cache;
+use crate::rules::{Cache, price_of};
 use crate::vault::Vault;
 
 #[derive(clap::Args)]
@@ -73,7 +73,7 @@ pub fn run(arguments: Arguments, mut options: LikecodexOptions, context: &Contex
         let cache = match arguments.cache {
             Some(CacheKind::Prefix) => Cache::PREFIX,
             Some(_) => Cache::BREAKPOINT,
-            None => Cache::of(models.find(&model.provider, &model.id).and_then(|model| model.price).as_ref()),
+            None => Cache::of(price_of(&model, &models).as_ref()),
         };
         let mut policy = Policy { cache_expires: false, ..Policy::new(&options, &model, cache, &vault) };
         if matches!(arguments.cache, Some(CacheKind::Bound)) {

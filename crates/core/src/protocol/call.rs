@@ -68,6 +68,10 @@ impl<'a> Call<'a> {
         self.host.context(r#"the call does not say which "host" it is from"#)
     }
 
+    pub fn session(&self) -> Result<&str> {
+        self.session.as_deref().context(r#"the call does not say which "session" it is about"#)
+    }
+
     pub fn payload<T: Deserialize<'a>>(&self) -> Result<T> {
         serde_json::from_str(self.payload.map_or("{}", RawValue::get)).context("the payload has an unexpected shape")
     }
