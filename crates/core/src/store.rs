@@ -1,4 +1,4 @@
-//! The one way state is kept: lock a sidecar, read, change, write a sibling, sync, rename.
+//! The one way state is kept: updated under a lock, and replaced whole so that a crash leaves the old or the new.
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
