@@ -9,14 +9,26 @@ export const PROTOCOL = 1;
  */
 
 /**
+ * @typedef {object} Occasion One firing of a hook.
+ * @property {string} hook
+ * @property {Payload} payload
+ * @property {string} [session]
+ * @property {string} [stage] Tells apart the calls that make up one request.
+ */
+
+/**
  * @typedef {object} Subscription
  * @property {string} on
  * @property {string[]} [fields]
+ * @property {string[]} [omit]
  * @property {Condition[]} [when]
  * @property {number} [deadlineMs]
  * @property {boolean} [observe]
+ * @property {boolean} [batch]
+ * @property {string[]} [thin]
  * @property {boolean | string[]} [reuse]
  * @property {boolean} [once]
+ * @property {boolean} [essential]
  * @property {boolean} [failClosed]
  * @property {string[]} [whileExists]
  */
@@ -31,7 +43,14 @@ export const PROTOCOL = 1;
  * @property {{id: string, place: "home" | "sidebar"}[]} [panels]
  */
 
-/** @typedef {{name: string, command: string[], manifest: Manifest}} Tool */
+/**
+ * @typedef {object} Tool
+ * @property {string} name
+ * @property {string[]} command
+ * @property {string[]} [standIn] Answers its essential hooks while it is down.
+ * @property {Manifest} manifest
+ * @property {number} [wastedMs] Set if it overran when it was asked for its manifest.
+ */
 
 /**
  * @typedef {{find: string, with: string, skip?: number}} Edit
@@ -55,10 +74,13 @@ export const PROTOCOL = 1;
  * @typedef {{text: string, tone?: Tone, bold?: boolean}} Span
  */
 
+/** @typedef {{list: string, atMost?: Record<string, number>, distinct?: string[]}} LeaseTerms */
+
 /**
  * @typedef {object} Reply
  * @property {Patch[]} [patches]
  * @property {boolean} [standing]
+ * @property {LeaseTerms} [lease]
  * @property {Effect[]} [effects]
  * @property {string} [refuse]
  * @property {{payload: Payload, ifLost?: string}} [terminal]

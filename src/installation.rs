@@ -63,6 +63,13 @@ impl Installation {
         Store::at(context.plugin_dir().join(FILE_NAME))
     }
 
+    /// What the npm package amounts to: every tool beside this binary, for every project.
+    pub fn packaged() -> Result<Self> {
+        let ctxbelt = running_binary()?;
+        let registration = Registration { tools: tools_beside(&ctxbelt, &[]), ..Registration::default() };
+        Ok(Self { ctxbelt, scopes: [(Scope::Global, registration)].into(), ..Self::default() })
+    }
+
     /// The innermost project that was set up around `directory`, else the global scope.
     pub fn governing(&self, directory: &Path) -> Option<(&Scope, &Registration)> {
         let projects = directory.ancestors().map(|root| Scope::Project(root.to_owned()));

@@ -44,3 +44,15 @@ fn is_substance(character: char) -> bool {
 fn fingerprint(text: &str) -> String {
     Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    proptest::proptest! {
+        #[test]
+        fn any_change_of_layout_is_undone(gaps in proptest::collection::vec(("[ ,{}\r\n]{0,3}", "[ ,{}\r\n]{0,3}"), 1..8)) {
+            let (original, disturbed): (Vec<_>, Vec<_>) = gaps.into_iter().unzip();
+            let (original, disturbed) = (original.join("é"), disturbed.join("é"));
+            assert_eq!(super::Layout::between(&original, &disturbed).restore(disturbed), original);
+        }
+    }
+}

@@ -1,6 +1,8 @@
 //! The `ctxbelt` command: setup, doctor and uninstall.
 
 mod doctor;
+mod generate;
+mod housekeeping;
 mod installation;
 mod layout;
 mod originals;
@@ -16,9 +18,10 @@ mod uninstall;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
+use clap::builder::PossibleValuesParser;
 use ctxbelt_core::Context;
-use ctxbelt_core::protocol::Tool;
+use ctxbelt_core::protocol::{self, Tool};
 
 /// Our tools. Each is a binary of that name, installed beside `ctxbelt`.
 const TOOLS: [&Tool; 5] = [
@@ -48,7 +51,18 @@ enum Command {
     /// Undo setup, keeping your data
     Uninstall(uninstall::Arguments),
     /// Print the tools that the plugin calls in this directory, as JSON
-    Tools,
+    Tools(roster::Arguments),
+    /// Make shell completions, man pages or the options' schema
+    #[command(subcommand)]
+    Generate(generate::Product),
+    /// Answer the plugin in place of a tool that is down
+    #[command(hide = true)]
+    StandIn {
+        #[arg(value_parser = PossibleValuesParser::new(TOOLS.map(|tool| tool.name)))]
+        tool: String,
+        #[command(subcommand)]
+        question: protocol::Subcommand,
+    },
 }
 
 pub fn run(arguments: Arguments, context: &Context) -> Result<ExitCode> {
@@ -56,6 +70,10 @@ pub fn run(arguments: Arguments, context: &Context) -> Result<ExitCode> {
         Command::Setup(arguments) => setup::run(&arguments, context),
         Command::Doctor(arguments) => doctor::run(&arguments, context),
         Command::Uninstall(arguments) => uninstall::run(&arguments, context),
-        Command::Tools => roster::run(context),
+        Command::Tools(arguments) => roster::run(&arguments, context),
+        Command::Generate(product) => generate::run(product),
+        Command::StandIn { tool, question } => {
+            question.run(TOOLS.iter().find(|ours| ours.name == tool).context("there is no such tool")?, context)
+        }
     }
 }

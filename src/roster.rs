@@ -1,17 +1,25 @@
 //! `ctxbelt tools`: which tools the shim calls in this directory. It runs at every start of OpenCode.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use ctxbelt_core::config::HostConfig;
 use ctxbelt_core::host::{self, Host};
-use ctxbelt_core::options::{Options, is_our_plugin};
+use ctxbelt_core::options::Options;
+use ctxbelt_core::plugin_entry::is_our_plugin;
 use ctxbelt_core::{Context, cli};
 use serde::Serialize;
 
 use crate::installation::{self, Installation};
-use crate::{TOOLS, shim};
+use crate::{TOOLS, housekeeping, shim};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The plugin is the npm package, which needs no setup
+    #[arg(long, hide = true)]
+    packaged: bool,
+}
 
 #[derive(Default, Serialize)]
 pub struct Roster {
@@ -24,28 +32,33 @@ pub struct Roster {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Listed {
     pub name: String,
     pub command: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stand_in: Option<Vec<String>>,
     /// The `ctxbelt.toml` that names a tool of the user's own.
     #[serde(skip)]
     pub named_in: Option<PathBuf>,
 }
 
 /// Whatever goes wrong is a warning: without an answer, skills that are off would come back.
-pub fn run(context: &Context) -> Result<ExitCode> {
+pub fn run(&Arguments { packaged }: &Arguments, context: &Context) -> Result<ExitCode> {
     let generation = Host::calling(context);
     if context.variable("CTXBELT_HOST").is_some() {
         or_warn(host::note_run(context, generation));
+        housekeeping::run(context);
     }
-    let installation = or_warn(Installation::store(context).read()).unwrap_or_default();
+    let installation = or_warn(if packaged { Installation::packaged() } else { Installation::store(context).read() })
+        .unwrap_or_default();
     let config = or_warn(HostConfig::load(context, generation));
     // Where OpenCode 1 refuses to start, OpenCode 2 silently does without the file, and any options of ours in it.
     let host_warnings = config.iter().flat_map(|config| &config.warnings);
     host_warnings.filter(|warning| warning.ends_with("all the settings there")).for_each(cli::warn);
     let roster = Roster::load(context, &installation, config.as_ref());
     roster.errors.iter().chain(&roster.unknown_options).for_each(cli::warn);
-    if !shim::outdated(&context.plugin_dir()).is_empty() {
+    if !packaged && !shim::outdated(&context.plugin_dir()).is_empty() {
         let command = installation.setup_command(&context.directory);
         cli::warn(format_args!("the plugin does not match this ctxbelt; run `{command}` and restart OpenCode"));
     }
@@ -65,22 +78,26 @@ impl Roster {
                 .unwrap_or_default(),
             None => Default::default(),
         };
+        let ctxbelt = installation::running_binary().ok();
+        let ctxbelt = ctxbelt.as_deref().and_then(Path::to_str);
         let listed = |(name, path): (String, PathBuf)| Listed {
+            stand_in: ctxbelt.map(|ctxbelt| vec![ctxbelt.to_owned(), "stand-in".to_owned(), name.clone()]),
             name,
             command: vec![path.to_string_lossy().into_owned()],
             named_in: None,
         };
         let mut roster = Self { tools: ours.into_iter().map(listed).collect(), ..Self::default() };
-        if let Some(options) = note(&mut roster.errors, Options::load(context, config)) {
-            roster.apply(&options, context);
-        }
+        let (options, mut faults) = Options::load_sound(context, config);
+        faults.extend(TOOLS.iter().flat_map(|tool| (tool.option_faults)(&options, tool.name)));
+        roster.errors.extend(faults.iter().map(|fault| format!("{fault:#}")));
+        roster.apply(&options, context);
         roster
     }
 
     fn apply(&mut self, options: &Options, context: &Context) {
         for own in note(&mut self.errors, options.own_tools(context)).unwrap_or_default() {
-            self.tools.retain(|tool| tool.name != own.name);
-            self.tools.push(Listed { name: own.name, command: own.command, named_in: Some(own.file) });
+            self.tools.retain(|tool| !tool.name.eq_ignore_ascii_case(&own.name));
+            self.tools.push(Listed { name: own.name, command: own.command, stand_in: None, named_in: Some(own.file) });
         }
         self.tools.retain(|tool| note(&mut self.errors, options.is_enabled(&tool.name)).unwrap_or(true));
         self.unknown_options = options.unknown_to_all(&TOOLS);

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
-use ctxbelt_core::options::is_our_plugin;
+use ctxbelt_core::plugin_entry::is_our_plugin;
 use ctxbelt_core::terminal::{self, GOOD};
 use ctxbelt_core::{Context, cli, files, host};
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use ctxbelt_core::options::{Options, is_our_plugin};
+use ctxbelt_core::options::Options;
+use ctxbelt_core::plugin_entry::is_our_plugin;
 use ctxbelt_core::terminal::printable;
 use ctxbelt_core::{Context, cli, files};
 
@@ -52,7 +53,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
 
     let mut lines = Vec::new();
     if plan.is_empty() {
-        lines.push(format!("ctxbelt is not set up for {}. Nothing was changed.", scope.describe(context)));
+        lines.push(format!("There is no setup for {} to undo. Nothing was changed.", scope.describe(context)));
     } else if arguments.dry_run {
         plan.offer("Uninstall", Consent::Withheld)?;
     } else if plan.offer("Uninstall", if arguments.yes || !cli::can_ask() { Consent::Given } else { Consent::Ask })? {

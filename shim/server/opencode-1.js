@@ -129,7 +129,7 @@ export async function server({ client, directory }) {
       if (agent === "compaction") return stages.abandon(sessionID);
       const request = { agent, provider: model.providerID, model: model.id, contextWindow: model.limit.context };
       output.maxOutputTokens = await relay.outputLimit(sessionID, request, output.maxOutputTokens);
-      const describe = stages.finish(sessionID, request, message.tools);
+      const describe = stages.finish(sessionID, request, message);
       if (describe) relay.sent(sessionID, describe);
     },
 
@@ -146,6 +146,9 @@ export async function server({ client, directory }) {
         if (message?.type === "here") void relay.announceMcp();
         return;
       }
+      if (event.type === "session.idle") toolbox.endTurn(event.properties.sessionID);
+      // The published types lack it. It also comes when a server's connection closes.
+      if (/** @type {string} */ (event.type) === "mcp.tools.changed") void relay.announceMcp();
       if (event.type === "session.created") {
         const { id, parentID, time } = event.properties.info;
         relay.facts(id, { parent: parentID, created: time.created });

@@ -1,10 +1,12 @@
 // OpenCode 2's server hooks, in the protocol's terms.
 
 import { RPC } from "../link.js";
-import { remember } from "../tools/toolbox.js";
+import { Recent } from "../tools/recent.js";
 import { Relay } from "./relay.js";
 
 /** @import { Plugin } from "@opencode/plugin" */
+
+const TURN_ENDS = ["succeeded", "failed", "interrupted"].map((outcome) => `session.execution.${outcome}`);
 
 /** @param {Plugin.Context} context */
 export async function setup(context) {
@@ -127,11 +129,11 @@ export async function setup(context) {
     });
   }
 
-  /** @type {Map<string, true>} The scripts that have run. The calls that one makes have its id. */
-  const scripts = new Map();
+  /** @type {Recent<true>} The scripts that have run. The calls that one makes have its id. */
+  const scripts = new Recent();
   /** @param {{tool: string, messageID: string, id: string, input: unknown}} call */
   const describe = ({ tool, messageID, id, input }) => {
-    if (tool === "execute") remember(scripts, `${messageID} ${id}`, true);
+    if (tool === "execute") scripts.set(`${messageID} ${id}`, true);
     return { tool, call: id, input, nested: tool !== "execute" && scripts.has(`${messageID} ${id}`) };
   };
   await context.tool.hook("execute.before", (call) =>
@@ -148,6 +150,9 @@ export async function setup(context) {
   const stopped = new AbortController();
   const listen = async () => {
     for await (const event of context.event.subscribe({ signal: stopped.signal })) {
+      const session = "sessionID" in event.data && event.data.sessionID;
+      // These name no directory, and mean nothing to an instance that does not have the session.
+      if (session && TURN_ENDS.includes(event.type)) toolbox.endTurn(session);
       // Every directory's instance hears every directory's events. A deleted session has no directory any more.
       if (event.location ? event.location.directory !== directory : event.type !== "session.deleted") continue;
       if (event.type === "session.step.ended" || event.type === "session.step.failed")
@@ -162,7 +167,7 @@ export async function setup(context) {
         const { sessionID, model } = event.data;
         if (model) relay.facts(sessionID, { provider: model.providerID, model: model.id });
       }
-      void relay.event(event, "sessionID" in event.data && event.data.sessionID);
+      void relay.event(event, session);
     }
   };
   listen().catch(() => {});

@@ -1,6 +1,7 @@
 // What the server half does on either host, once that host's adapter has put a hook in the protocol's terms.
 
-import { Refusal, remember, Toolbox } from "../tools/toolbox.js";
+import { Recent } from "../tools/recent.js";
+import { Refusal, Toolbox } from "../tools/toolbox.js";
 import { Tuis } from "./tuis.js";
 
 /**
@@ -30,10 +31,12 @@ import { Tuis } from "./tuis.js";
  */
 
 export class Relay {
-  /** @type {Map<string, Facts>} */
-  #sessions = new Map();
+  /** @type {Recent<Facts>} */
+  #sessions = new Recent();
   /** @type {Map<string, string | undefined>} The prompts that the tools are deciding on, if they are nothing but text. */
   #bareTexts = new Map();
+  /** @type {Promise<{name: string, status: string}[] | undefined> | undefined} As of the last sign of a change. */
+  #servers;
 
   /** @param {Adapter} adapter */
   constructor(adapter) {
@@ -59,7 +62,7 @@ export class Relay {
    */
   facts(session, news) {
     const facts = { ...this.#sessions.get(session), ...news };
-    if (news) remember(this.#sessions, session, facts);
+    if (news) this.#sessions.set(session, facts);
     return facts;
   }
 
@@ -226,20 +229,28 @@ export class Relay {
     const at = Date.now();
     this.toolbox.beside(async () => {
       if (!(await this.toolbox.wanted("sent"))) return;
-      const [subagent, servers, request] = await Promise.all([this.isSubagent(session), this.#servers(), describe()]);
+      const [subagent, servers, request] = await Promise.all([
+        this.isSubagent(session),
+        this.#servers ?? this.#lookUpServers(),
+        describe(),
+      ]);
       await this.#announce("sent", { at, subagent, servers, ...request }, session);
     });
   }
 
   async announceMcp() {
-    const servers = (await this.toolbox.wanted("mcp")) && (await this.#servers());
+    this.#servers = undefined;
+    const servers = (await this.toolbox.wanted("mcp")) && (await this.#lookUpServers());
     if (servers) await this.#announce("mcp", { servers });
   }
 
-  async #servers() {
-    const statuses = await this.adapter.mcpStatus().catch(() => undefined);
-    // The status alone: an error's text can quote a URL or a header with a key in it.
-    return statuses && Object.entries(statuses).map(([name, { status }]) => ({ name, status }));
+  #lookUpServers() {
+    this.#servers = this.adapter.mcpStatus().then(
+      // The status alone: an error's text can quote a URL or a header with a key in it.
+      (statuses) => Object.entries(statuses).map(([name, { status }]) => ({ name, status })),
+      () => undefined,
+    );
+    return this.#servers;
   }
 
   /**

@@ -1,5 +1,7 @@
 // OpenCode 1 builds a request in stages, and shows no hook all of it. This puts the stages back together.
 
+import { Recent } from "../tools/recent.js";
+
 /**
  * @import { PluginInput } from "@opencode-ai/plugin"
  * @import { Payload } from "../protocol.js"
@@ -14,6 +16,8 @@ export class Stages {
   #tools = new Map();
   /** @type {Promise<{name: string, permission: unknown}[]> | undefined} */
   #agents;
+  /** @type {Recent<Promise<Rule[]>>} By prompt: the host reads a session's rules once in a turn. */
+  #rules = new Recent();
 
   /** @param {PluginInput["client"]} client */
   constructor(client) {
@@ -31,17 +35,16 @@ export class Stages {
    * Ends the step's stages. A retry has no messages of its own, and gives nothing.
    * @param {string} session
    * @param {{agent: string, provider: string, model: string}} about
-   * @param {Record<string, boolean>} switches The prompt's own choice of tools.
+   * @param {{id: string, tools?: Record<string, boolean>}} prompt With its own choice of tools.
    * @returns {(() => Promise<Payload>) | undefined}
    */
-  finish(session, about, switches = {}) {
+  finish(session, about, prompt) {
     const { system, messages } = this.of(session);
     this.#steps.delete(session);
     if (!messages) return undefined;
     return async () => {
-      const [tools, rules] = await Promise.all([this.#toolsFor(about), this.#rulesFor(session, about.agent)]);
-      for (const [permission, on] of Object.entries(switches))
-        if (!on) rules.push({ permission, pattern: "*", action: "deny" });
+      if (!this.#rules.has(prompt.id)) this.#rules.set(prompt.id, this.#rulesFor(session, about.agent, prompt.tools));
+      const [tools, rules] = await Promise.all([this.#toolsFor(about), this.#rules.get(prompt.id)]);
       return { ...about, system, messages, tools, rules };
     };
   }
@@ -70,15 +73,19 @@ export class Stages {
   /**
    * @param {string} id
    * @param {string} agent
+   * @param {Record<string, boolean>} switches
    * @returns {Promise<Rule[]>}
    */
-  async #rulesFor(id, agent) {
+  async #rulesFor(id, agent, switches = {}) {
     this.#agents ??= this.client.app.agents().then(({ data }) => data ?? []);
     const [agents, session] = await Promise.all([this.#agents, this.client.session.get({ path: { id } })]);
     // Both are lists of rules, whatever the published types say.
     const lists = [
       agents.find(({ name }) => name === agent)?.permission,
       Reflect.get(session.data ?? {}, "permission"),
+      Object.keys(switches)
+        .filter((tool) => !switches[tool])
+        .map((permission) => ({ permission, pattern: "*", action: "deny" })),
     ];
     return lists.filter(Array.isArray).flat();
   }

@@ -1,13 +1,13 @@
 // JSON Pointers, and the conditions that filter hooks and guard patches.
 
+import { isDeepStrictEqual } from "node:util";
+
 /** @import { Condition } from "../protocol.js" */
 
 /** @param {string} pointer */
 export function keysOf(pointer) {
-  return pointer
-    .split("/")
-    .slice(1)
-    .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const keys = pointer.split("/").slice(1);
+  return pointer.includes("~") ? keys.map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~")) : keys;
 }
 
 /**
@@ -17,6 +17,14 @@ export function keysOf(pointer) {
  */
 export function valueAt(root, keys) {
   return keys.reduce((value, key) => (isContainer(value) && Object.hasOwn(value, key) ? value[key] : undefined), root);
+}
+
+/**
+ * @param {unknown} root
+ * @param {string} pointer
+ */
+export function pointedAt(root, pointer) {
+  return valueAt(root, keysOf(pointer));
 }
 
 /**
@@ -32,7 +40,7 @@ export function isContainer(value) {
  * @param {unknown} payload
  */
 export function holds(condition, payload) {
-  return Object.entries(condition).every(([pointer, wanted]) => matches(valueAt(payload, keysOf(pointer)), wanted));
+  return Object.entries(condition).every(([pointer, wanted]) => matches(pointedAt(payload, pointer), wanted));
 }
 
 /**
@@ -48,4 +56,28 @@ function matches(value, wanted) {
   const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
   if ("longerThan" in wanted) return text.length > wanted.longerThan;
   return text.toLowerCase().includes(String(wanted.contains).toLowerCase());
+}
+
+/**
+ * Whether a value is what it was, or for an array, that with more at its end.
+ * @param {unknown} earlier
+ * @param {unknown} later
+ */
+export function hasOnlyGrown(earlier, later) {
+  const start = Array.isArray(earlier) && Array.isArray(later) ? later.slice(0, earlier.length) : later;
+  return isDeepStrictEqual(earlier, start);
+}
+
+/**
+ * The value less what stands at `keys`, where `*` is every item of an array. Only what leads there is copied.
+ * @param {any} value
+ * @param {string[]} keys
+ * @returns {any}
+ */
+export function without(value, keys, depth = 0) {
+  const key = keys[depth];
+  if (key === undefined) return undefined;
+  if (Array.isArray(value)) return key === "*" ? value.map((item) => without(item, keys, depth + 1)) : value;
+  if (!isContainer(value) || !Object.hasOwn(value, key)) return value;
+  return { ...value, [key]: without(value[key], keys, depth + 1) };
 }

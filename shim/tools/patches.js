@@ -47,8 +47,9 @@ function apply(patch, payload, strict) {
   const keys = keysOf(patch.path);
   const current = valueAt(payload, keys);
   const misfit = () => new Error(`its "${patch.op}" patch does not fit ${patch.path}`);
+  // Values are copied: the host keeps and may change them, and a patch may be applied again.
   if (patch.op === "append" && Array.isArray(current) && patch.value !== undefined) {
-    current.push(patch.value);
+    current.push(structuredClone(patch.value));
     return () => current.pop();
   }
 
@@ -68,7 +69,8 @@ function apply(patch, payload, strict) {
     if (!done) throw misfit();
   };
   if (patch.op === "remove") put(undefined);
-  else if (patch.op === "set" && patch.value !== undefined) put(patch.value);
+  else if (patch.op === "set" && patch.value !== undefined)
+    put(typeof patch.value === "object" ? structuredClone(patch.value) : patch.value);
   else if (typeof current !== "string") throw misfit();
   else if (patch.op === "append" && typeof patch.value === "string") put(current + patch.value);
   else if (patch.op === "replace") put(edited(current, patch.edits, strict ? misfit : undefined));

@@ -1,9 +1,11 @@
 // Finds out which tools there are and what each wants.
 
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { PROTOCOL } from "../protocol.js";
 import { isContainer } from "./conditions.js";
-import { runCommand } from "./process.js";
+import { packagedBinary } from "./package.js";
+import { Overrun, runCommand } from "./process.js";
 
 /**
  * @import { Host, Manifest, Tool } from "../protocol.js"
@@ -25,6 +27,8 @@ export async function loadRoster({ host, directory }, records, reporter) {
   /** @type {Promise<Tool[]>} */
   const remembered = records.recall("rosters").then((tools) => (Array.isArray(tools) ? tools : []));
   const env = { ...process.env, CTXBELT_HOST: String(host) };
+  /** @type {Set<string>} */
+  const overran = new Set();
 
   /**
    * @template T
@@ -40,29 +44,36 @@ export async function loadRoster({ host, directory }, records, reporter) {
       reporter.succeeded(name, question, remarks);
       return checked;
     } catch (error) {
+      if (error instanceof Overrun) overran.add(name);
       reporter.failed(name, question, error);
       return undefined;
     }
   };
 
-  const listCommand = async () => {
-    const { ctxbelt } = JSON.parse(await readFile(new URL("../install.json", import.meta.url), "utf8"));
-    return [ctxbelt, "tools"];
-  };
   /** @type {Omit<Tool, "manifest">[]} */
   const listed = (await ask("ctxbelt", "tools", listCommand, (answer) => [...answer.tools])) ?? (await remembered);
 
   const found = await Promise.all(
-    listed.map(async ({ name, command }) => {
+    listed.map(async ({ name, command, standIn }) => {
       const manifest =
         (await ask(name, "manifest", () => [...command, "manifest"], checkManifest)) ??
+        (standIn && !overran.has("ctxbelt")
+          ? await ask("ctxbelt", "manifest", () => [...standIn, "manifest"], checkManifest)
+          : undefined) ??
         (await remembered).find((tool) => tool.name === name)?.manifest;
-      return manifest ? [{ name, command, manifest }] : [];
+      return manifest ? [{ name, command, standIn, manifest }] : [];
     }),
   );
   const tools = found.flat().sort((a, b) => (a.manifest.order ?? DEFAULT_ORDER) - (b.manifest.order ?? DEFAULT_ORDER));
   if (JSON.stringify(tools) !== JSON.stringify(await remembered)) records.keep("rosters", tools);
-  return tools;
+  return tools.map((tool) => (overran.has(tool.name) ? { ...tool, wastedMs: DEADLINE_MS } : tool));
+}
+
+async function listCommand() {
+  // Only the npm package has commands of its own.
+  if (existsSync(new URL("../bin", import.meta.url))) return [packagedBinary("ctxbelt"), "tools", "--packaged"];
+  const { ctxbelt } = JSON.parse(await readFile(new URL("../install.json", import.meta.url), "utf8"));
+  return [ctxbelt, "tools"];
 }
 
 /**
@@ -82,8 +93,9 @@ function checkManifest(manifest) {
       manifest.hooks,
       (hook) => typeof hook?.on === "string" && each(hook.when, isContainer) && each(hook.fields, Boolean),
     ) &&
-    each(manifest.hooks, (hook) => !Array.isArray(hook.reuse) || each(hook.reuse, isString)) &&
-    each(manifest.hooks, (hook) => each(hook.whileExists, isString)) &&
+    each(manifest.hooks, ({ reuse, whileExists, thin, omit }) =>
+      [Array.isArray(reuse) ? reuse : [], whileExists, thin, omit].every((list) => each(list, isString)),
+    ) &&
     each(Object.values(manifest.env ?? {}), isString) &&
     each(manifest.commands, (command) => typeof command?.name === "string") &&
     each(manifest.panels, (panel) => typeof panel?.id === "string");

@@ -1,7 +1,7 @@
 // Draws a tool's page: a title, rows that scroll, and the keys that the tool offers.
 
 import { onCleanup } from "solid-js";
-import { drawRows, element } from "./rows.js";
+import { drawRows, element, wellFormed } from "./rows.js";
 
 /**
  * @import { CliRenderer, KeyEvent } from "@opentui/core"
@@ -25,7 +25,7 @@ export function pageColumns(renderer) {
  * @param {(tone: Tone) => unknown} colour
  */
 export function drawPage(page, press, renderer, colour) {
-  const rows = () => (Array.isArray(page().rows) ? page().rows.filter(Array.isArray) : []);
+  const rows = () => wellFormed(page().rows);
   const keys = () => (Array.isArray(page().keys) ? (page().keys ?? []) : []);
   const height = Math.max(3, Math.min(rows().length, Math.floor(renderer.height * 0.75) - FRAME_ROWS));
   const body = element("scrollbox", { height }, drawRows(rows, colour));
@@ -40,7 +40,7 @@ export function drawPage(page, press, renderer, colour) {
   onCleanup(() => renderer.keyInput.off("keypress", onKey));
 
   /** @type {(span: () => Span) => unknown} */
-  const line = (span) => drawRows(() => [[span()]], colour);
+  const line = (span) => drawRows(() => wellFormed([[span()]]), colour);
   const hints = () => ["↑↓ scroll", ...keys().map(({ key, title }) => `${key} ${title}`), "esc close"].join(" · ");
   return element("box", { paddingLeft: 2, paddingRight: 2, paddingBottom: 1, gap: 1 }, [
     line(() => ({ text: page().title, bold: true })),

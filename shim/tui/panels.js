@@ -1,10 +1,10 @@
 // Keeps each panel's rows, and asks its tool for new ones when it comes into view or the tool says so.
 
 import { createEffect, createSignal, onCleanup } from "solid-js";
-import { drawRows, element } from "./rows.js";
+import { drawRows, element, wellFormed } from "./rows.js";
 
 /**
- * @import { Reply, Span, Tone, Tool } from "../protocol.js"
+ * @import { Reply, Tone, Tool } from "../protocol.js"
  * @import { Toolbox } from "../tools/toolbox.js"
  */
 
@@ -100,12 +100,4 @@ export class Panels {
   refresh(tool) {
     for (const view of this.#visible) if (view.tool === tool) view.load();
   }
-}
-
-/**
- * @param {unknown} rows
- * @returns {Span[][]}
- */
-function wellFormed(rows) {
-  return Array.isArray(rows) ? rows.filter(Array.isArray) : [];
 }

@@ -5,6 +5,27 @@ import { createComponent, ErrorBoundary } from "solid-js";
 
 /** @import { Span, Tone } from "../protocol.js" */
 
+/** Far more than a screen shows, and few enough to draw at once. */
+const MOST = { rows: 2000, spans: 50, characters: 4000 };
+/** @type {Tone[]} */
+const TONES = ["text", "muted", "success", "warning", "error"];
+
+/**
+ * Whatever a tool gave for rows, as rows that can be drawn.
+ * @param {unknown} rows
+ * @returns {Span[][]}
+ */
+export function wellFormed(rows) {
+  /** @param {Partial<Span> | null} span */
+  const sound = (span) => ({
+    text: printable(span?.text).slice(0, MOST.characters),
+    tone: TONES.find((tone) => tone === span?.tone),
+    bold: span?.bold === true,
+  });
+  const lists = Array.isArray(rows) ? rows.filter(Array.isArray) : [];
+  return lists.slice(0, MOST.rows).map((row) => row.slice(0, MOST.spans).map(sound));
+}
+
 /**
  * @param {() => Span[][]} rows
  * @param {(tone: Tone) => unknown} colour Read again when the theme changes.
@@ -14,8 +35,8 @@ import { createComponent, ErrorBoundary } from "solid-js";
 export function drawRows(rows, colour, onHeadingClick) {
   /** @param {Span} span */
   const drawSpan = ({ text, tone = "text", bold }) => {
-    const node = element("span", {}, bold ? element("b", {}, printable(text)) : printable(text));
-    effect(() => setProp(node, "style", { fg: colour(tone) ?? colour("text") }));
+    const node = element("span", {}, bold ? element("b", {}, text) : text);
+    effect(() => setProp(node, "style", { fg: colour(tone) }));
     return node;
   };
   /** @type {(row: Span[], index: number) => unknown} */
@@ -37,7 +58,7 @@ export function drawRows(rows, colour, onHeadingClick) {
  * @param {unknown} text
  */
 export function printable(text) {
-  return String(text ?? "").replace(/[^\P{Cc}\n]/gu, " ");
+  return (typeof text === "object" ? "" : String(text ?? "")).replace(/[^\P{Cc}\n]/gu, " ");
 }
 
 /**

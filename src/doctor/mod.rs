@@ -10,7 +10,10 @@ mod round_trip;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use ctxbelt_core::config::HostConfig;
 use ctxbelt_core::options::Options;
+use ctxbelt_core::plugin_entry::is_our_package;
+use ctxbelt_core::progress::Progress;
 use ctxbelt_core::{Context, cli, files};
 use serde_json::json;
 
@@ -42,11 +45,16 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
 }
 
 fn examine(arguments: &Arguments, context: &Context) -> Result<Vec<Finding>> {
-    let installation = Installation::store(context).read()?;
+    let mut installation = Installation::store(context).read()?;
     let setup = format!("run `{}` and restart OpenCode", installation.setup_command(&context.directory));
     let (mut findings, config) = host::examine(context, &setup);
+    if config.iter().flat_map(HostConfig::plugins).any(|entry| is_our_package(&entry.spec)) {
+        installation = Installation::packaged()?;
+        findings.push(Finding::ok("plugin", "it is the npm package"));
+    } else {
+        findings.extend(plugin::examine(context, &installation, &setup));
+    }
     let roster = Roster::load(context, &installation, config.as_ref());
-    findings.extend(plugin::examine(context, &installation, &setup));
     findings.push(state_folder(context));
     findings.extend(options(&roster));
     findings.extend(host::originals(context, &roster));
@@ -58,6 +66,7 @@ fn examine(arguments: &Arguments, context: &Context) -> Result<Vec<Finding>> {
     }
     for tool in &roster.tools {
         let trip = if may_run(arguments, context, tool)? {
+            let _progress = Progress::of("Calling the tools");
             Trip::to_tool(context, tool, &setup)
         } else {
             Trip::forgone(context, tool)

@@ -1,6 +1,8 @@
 //! `cargo xtask`: the project's own chores.
 
 mod bench;
+mod dist;
+mod generate;
 mod install;
 mod process;
 mod test;
@@ -17,6 +19,10 @@ enum Task {
     Test(test::Options),
     /// Time the commands and hooks beside their peers, and inside the real OpenCode 1 and 2
     Bench(bench::Options),
+    /// Build this platform's archive and npm packages
+    Dist(dist::Options),
+    /// Write the CLI reference and the options' schema under docs/
+    Generate,
     /// Count a file with tiktoken-rs, as a peer in the benchmark
     #[command(hide = true)]
     Tiktoken { file: std::path::PathBuf },
@@ -26,6 +32,8 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Test(options) => test::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::Dist(options) => dist::run(options),
+        Task::Generate => generate::run(),
         Task::Tiktoken { file } => bench::peers::tiktoken(&file),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };

@@ -6,10 +6,11 @@ use ctxbelt_lab::Host;
 use crate::install;
 use crate::process::{command, execute};
 
-const CHECKS: [&str; 4] = [
+const CHECKS: [&str; 5] = [
     "cargo fmt --all --check",
     "npm run --silent lint",
     "npm run --silent types",
+    "npm test --silent",
     "cargo clippy --locked --workspace --all-targets --all-features -- --deny warnings",
 ];
 const TESTS: &str = "cargo test --locked --workspace --all-features --no-fail-fast";

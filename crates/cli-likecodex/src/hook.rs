@@ -8,7 +8,7 @@ use ctxbelt_core::models::Models;
 use ctxbelt_core::protocol::{Call, Hook, Manifest, Reply};
 use ctxbelt_core::{Context, cli, options};
 
-use crate::history::{self, Policy};
+use crate::history::{self, Plan, Policy};
 use crate::options::LikecodexOptions;
 use crate::rules::{Cache, price_of};
 use crate::stats;
@@ -23,9 +23,9 @@ const SAVING_DEADLINE_MS: u32 = 10_000;
 pub fn manifest(context: &Context) -> Manifest {
     let options: LikecodexOptions = options::in_host(context, Host::calling(context), TOOL.name);
     let mut manifest = Manifest::new(TOOL.name, ORDER);
-    manifest.hooks = vec![Request::history_subscription().within_ms(SAVING_DEADLINE_MS)];
+    manifest.hooks = vec![Request::history_subscription().within_ms(SAVING_DEADLINE_MS).essential()];
     manifest.commands = vec![stats::COMMAND];
-    manifest.hooks.extend([arrival::subscription(&options), guard::subscription()]);
+    manifest.hooks.extend([arrival::subscription(&options), guard::subscription().essential()]);
     controls::declare(&mut manifest, &options);
     manifest.hooks.extend(sweep::subscriptions());
     manifest
@@ -57,7 +57,7 @@ fn shorten_history(request: &Request, call: &Call, options: &LikecodexOptions, c
     let database = Database::open_usual(context).ok().flatten();
     let price = price_of(model, &Models::load(context, database.as_ref()));
     let policy = Policy::new(options, model, Cache::of(price.as_ref()), &vault);
-    let (mut patches, failure) = history::patches(&request.conversation.messages, &policy, &vault);
+    let Plan { mut patches, quiet_steps, failure } = history::plan(&request.conversation.messages, &policy, &vault);
     failure.iter().for_each(|error| cli::warn(format_args!("{error:#}; old results are sent whole")));
     // In a session begun without us, thinking is bound to the history as OpenCode alone sent it.
     if !policy.binds_thinking {
@@ -70,5 +70,5 @@ fn shorten_history(request: &Request, call: &Call, options: &LikecodexOptions, c
         let (edits, messages) = (patches.len(), request.conversation.messages.len());
         controls::debug(context, options, format_args!("history: edits={edits} messages={messages}"));
     }
-    Ok(Reply { patches, standing: true, ..Reply::default() })
+    Ok(Reply { patches, standing: true, lease: Request::lease_for(quiet_steps), ..Reply::default() })
 }

@@ -17,11 +17,13 @@ mod trim;
 mod vault;
 
 use ctxbelt_core::protocol::Tool;
+pub use options::LikecodexOptions;
 pub use rehearsal::rehearse;
 
 pub const TOOL: Tool = Tool {
     name: "likecodex",
-    option_names: ctxbelt_core::options::names_of::<options::LikecodexOptions>,
+    option_names: ctxbelt_core::options::names_of::<LikecodexOptions>,
+    option_faults: ctxbelt_core::options::faults_of::<LikecodexOptions>,
     data: |context| vec![vault::folder(context)],
     manifest: hook::manifest,
     hook: hook::answer,

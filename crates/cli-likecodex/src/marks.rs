@@ -12,7 +12,7 @@ pub fn trimmed_note(stock_bytes: usize, path: &Path) -> String {
 
 /// The `stock_bytes` and the path of a result's note, if it has one.
 pub fn read_trimmed_note(result: &str) -> Option<(usize, &Path)> {
-    let (_, note) = result.rsplit_once(MARK)?;
+    let note = &result[memchr::memmem::find_iter(result.as_bytes(), MARK).last()? + MARK.len()..];
     let (bytes, rest) = note.strip_prefix("shortened from ")?.split_once(" bytes; the full text is in ")?;
     Some((bytes.parse().ok()?, Path::new(rest.lines().next()?.strip_suffix(']')?)))
 }
@@ -30,4 +30,17 @@ pub fn find(text: &str) -> impl Iterator<Item = &str> {
 /// The file that a pointer or a note sends its reader to.
 pub fn file_named_by(mark: &str) -> Option<&Path> {
     Some(Path::new(mark.strip_suffix(']')?.split_once(" in ")?.1))
+}
+
+#[cfg(test)]
+mod tests {
+    proptest::proptest! {
+        #[test]
+        fn a_note_is_read_back_after_any_text(before in r"(\[likecodex: |\]| in |é|7|\n){0,8}", bytes: usize, path in "(/[a-zé ]{1,4}){1,3}") {
+            let note = super::trimmed_note(bytes, path.as_ref());
+            let result = format!("{before}\n{note}");
+            assert_eq!(super::read_trimmed_note(&result), Some((bytes, path.as_ref())));
+            assert_eq!(super::find(&result).last(), Some(note.as_str()));
+        }
+    }
 }

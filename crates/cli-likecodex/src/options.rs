@@ -1,8 +1,9 @@
 //! The `[likecodex]` options, under the original plugin's names, and what each mode makes of those not set.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     #[default]
@@ -10,21 +11,34 @@ pub enum Mode {
     Strict,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct LikecodexOptions {
+    /// Decides each option that is not set.
     pub mode: Mode,
+    /// The most characters of a result that is not a shell command's.
     pub max_tool_chars: Option<usize>,
+    /// The most lines of such a result.
     pub max_tool_lines: Option<usize>,
+    /// The characters that stay of an old result or answer, when history is edited.
     pub max_history_text_chars: Option<usize>,
+    /// The lines that stay of it.
     pub max_history_text_lines: Option<usize>,
+    /// The most characters of a shell command's output.
     pub max_command_chars: Option<usize>,
+    /// The most lines of it.
     pub max_command_lines: Option<usize>,
+    /// Lowers the host's limit on a step's output. 0 takes the cap off.
     pub cap_max_output_tokens: Option<u64>,
+    /// Leave out earlier turns' unsigned reasoning, for the models that allow it.
     pub drop_reasoning_history: Option<bool>,
+    /// Leave out assistant text that a plugin added.
     pub drop_synthetic_assistant_text: Option<bool>,
+    /// Leave out assistant text that OpenCode 1 marks as ignored.
     pub drop_ignored_text: Option<bool>,
+    /// Stop after a compaction that the provider forced by rejecting a step.
     pub disable_autocontinue_on_overflow: Option<bool>,
+    /// Log counts of what was done.
     pub debug_summaries: bool,
 }
 

@@ -1,17 +1,18 @@
 //! `likecodex stats` and `/likecodex`: what a session has saved, net, against what OpenCode alone would have sent.
 
 use anyhow::{Context as _, Result};
-use ctxbelt_core::conversation::{Message, Part};
+use ctxbelt_core::conversation::Part;
 use ctxbelt_core::history::{Database, Session};
 use ctxbelt_core::models::Models;
+use ctxbelt_core::progress::Progress;
 use ctxbelt_core::protocol::{Command, Effect, Variant};
 use ctxbelt_core::terminal::{counted, dollars, printable};
 use ctxbelt_core::tokens::Encoding;
-use ctxbelt_core::{Context, cli, files};
+use ctxbelt_core::{Context, cli};
 use serde::Serialize;
 
+use crate::arrival;
 use crate::history::Policy;
-use crate::marks;
 use crate::options::{LikecodexOptions, Mode};
 use crate::replay::{Bill, Player, Rereads, prefix_tokens};
 use crate::rules::{Cache, price_of};
@@ -47,7 +48,7 @@ struct Stats {
 }
 
 pub fn run(arguments: Arguments, options: &LikecodexOptions, context: &Context) -> Result<()> {
-    let database = Database::open(&Database::usual_path(context))?;
+    let database = Database::require_usual(context)?;
     let session = database.pick_session(arguments.session.as_deref(), context.project_root())?;
     let stats = Stats::of(&session, &database, options, context)?;
     if arguments.json {
@@ -61,7 +62,7 @@ pub fn slash(session: Option<&str>, options: &LikecodexOptions, context: &Contex
     let Some(id) = session else {
         return Ok(Effect::toast(Variant::Info, COMMAND.name, "Open a session to see what it has saved."));
     };
-    let database = Database::open(&Database::usual_path(context))?;
+    let database = Database::require_usual(context)?;
     let session =
         database.session(id)?.with_context(|| format!("session {id} is not in {}", database.path().display()))?;
     Ok(Effect::toast(Variant::Info, COMMAND.name, Stats::of(&session, &database, options, context)?.describe()))
@@ -69,6 +70,7 @@ pub fn slash(session: Option<&str>, options: &LikecodexOptions, context: &Contex
 
 impl Stats {
     fn of(session: &Session, database: &Database, options: &LikecodexOptions, context: &Context) -> Result<Self> {
+        let _progress = Progress::of("Replaying the session");
         let conversation = database.conversation(session)?;
         let model = conversation.last_model();
         let price = price_of(&model, &Models::load(context, Some(database)));
@@ -102,7 +104,7 @@ impl Stats {
         let mut trimmed_results = 0;
         let needed =
             conversation.messages.into_iter().enumerate().filter(|(index, _)| !played.reread_steps.contains(index));
-        let stock = player.stock(needed.map(|(_, message)| untrimmed(message, &vault, &mut trimmed_results)));
+        let stock = player.stock(needed.map(|(_, message)| arrival::untrimmed(message, &vault, &mut trimmed_results)));
         let ours = played.bill;
         Ok(Self {
             session: session.id.clone(),
@@ -137,18 +139,4 @@ impl Stats {
         ];
         lines.into_iter().chain(self.limits.iter().cloned()).collect::<Vec<_>>().join("\n")
     }
-}
-
-/// With each trimmed result as large as the host would have left it.
-fn untrimmed(mut message: Message, vault: &Vault, count: &mut usize) -> Message {
-    let calls = message.parts.iter_mut().filter_map(|part| if let Part::Tool(call) = part { Some(call) } else { None });
-    for text in calls.flat_map(|call| &mut call.result) {
-        let note = marks::read_trimmed_note(&text.content).filter(|(_, path)| vault.holds(path));
-        if let Some((bytes, mut full)) = note.and_then(|(bytes, path)| Some((bytes, files::read_text(path).ok()??))) {
-            full.truncate(full.floor_char_boundary(bytes));
-            text.content = full;
-            *count += 1;
-        }
-    }
-    message
 }

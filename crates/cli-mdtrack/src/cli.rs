@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use ctxbelt_core::options::{self, Options};
+use ctxbelt_core::progress::Progress;
 use ctxbelt_core::tokens::Encoding;
 use ctxbelt_core::{Context, cli, protocol};
 
@@ -77,7 +78,10 @@ fn count_files(&Count { ref files, encoding, json }: &Count, context: &Context) 
     let Thresholds { warn_tokens, .. } = Options::load(context, None)?.for_tool(TOOL.name)?;
     let measure =
         |path: &PathBuf| count::measure(path, encoding).inspect_err(|error| cli::warn(format_args!("{error:#}"))).ok();
-    let listing = Listing::new(files.iter().filter_map(measure).collect(), encoding, warn_tokens);
+    let progress = Progress::counting("Counting", files.len());
+    let measured = files.iter().filter_map(measure).inspect(|_| progress.advance(1)).collect();
+    drop(progress);
+    let listing = Listing::new(measured, encoding, warn_tokens);
     if json { cli::print_json(&listing) } else { cli::print(&listing.table()) }?;
     Ok(listing.files.len() == files.len())
 }

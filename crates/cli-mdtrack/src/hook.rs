@@ -17,7 +17,7 @@ const ORDER: u32 = 85;
 
 pub fn manifest(_: &Context) -> Manifest {
     let mut manifest = Manifest::new(TOOL.name, ORDER);
-    manifest.hooks = vec![Sent::subscription(&["system", "messages"]), after_compaction()];
+    manifest.hooks = vec![Sent::subscription(&["system", "messages"]).thinned_while(&[]), after_compaction()];
     manifest.commands = vec![Command { name: "test-md-tracker", description: "Check that mdtracker counts correctly" }];
     manifest.panels = vec![Panel { id: "markdown", place: Place::Sidebar }];
     manifest

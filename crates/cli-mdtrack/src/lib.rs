@@ -11,10 +11,12 @@ mod self_test;
 mod show;
 
 use ctxbelt_core::protocol::Tool;
+pub use options::Thresholds;
 
 pub const TOOL: Tool = Tool {
     name: "mdtracker",
-    option_names: ctxbelt_core::options::names_of::<options::Thresholds>,
+    option_names: ctxbelt_core::options::names_of::<Thresholds>,
+    option_faults: ctxbelt_core::options::faults_of::<Thresholds>,
     data: |_| vec![],
     manifest: hook::manifest,
     hook: hook::answer,

@@ -1,8 +1,9 @@
 //! The `[mdtracker]` options.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Thresholds {
     /// A file with more tokens than this is marked.

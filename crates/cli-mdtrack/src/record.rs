@@ -59,8 +59,7 @@ impl Record {
         let conversation = database.conversation(session)?.pruned_by(i64::MAX);
         let pieces = attribution::of_messages(&conversation.context_at(conversation.messages.len()));
         // The database gives a linked worktree its main repository's root.
-        let mut there = context.clone();
-        there.directory = session.directory.clone();
+        let there = context.at(&session.directory);
         Ok(Self::of(&pieces, &session.directory, there.project_root(), context))
     }
 }

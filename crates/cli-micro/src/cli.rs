@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use ctxbelt_core::history::Database;
 use ctxbelt_core::host::Host;
 use ctxbelt_core::terminal::printable;
@@ -49,14 +49,10 @@ pub fn run(Arguments { command }: Arguments, context: &Context) -> Result<ExitCo
 }
 
 fn show(typed: Option<&str>, json: bool, context: &Context) -> Result<()> {
-    let database = Database::open_usual(context)?
-        .with_context(|| format!("OpenCode has no database at {}", Database::usual_path(context).display()))?;
+    let database = Database::require_usual(context)?;
     let session = database.pick_session(typed, context.project_root())?;
     // The session may be another project's, with rules and credentials of its own.
-    let mut context = context.clone();
-    if session.directory.is_dir() {
-        context.directory.clone_from(&session.directory);
-    }
+    let context = context.at(if session.directory.is_dir() { &session.directory } else { &context.directory });
     let settings = Settings::load(&context, options::in_shell(&context, &TOOL)?)?;
     let view = Viewer::new(&settings, Host::calling(&context), &context).of_session(&database, &session)?;
     if json {
@@ -64,5 +60,5 @@ fn show(typed: Option<&str>, json: bool, context: &Context) -> Result<()> {
     }
     let markdown = view.markdown();
     let harmless = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t") + "\n";
-    cli::print(&markdown.lines().map(harmless).collect::<String>())
+    cli::print_unwrapped(&markdown.lines().map(harmless).collect::<String>())
 }

@@ -8,6 +8,7 @@ use ctxbelt_core::host::Host;
 use ctxbelt_core::protocol::{Call, Hook, Manifest, Reply, Subscription};
 use ctxbelt_core::terminal::fit;
 use ctxbelt_core::{Context, cli, log};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::settings::{LogLevel, Settings};
@@ -17,6 +18,8 @@ use crate::{TOOL, review};
 
 /// After the other tools, a user's own included, so that their changes are seen.
 const ORDER: u32 = 90;
+/// For writing the review's file. The editor has as long as it takes.
+const PREPARING_DEADLINE_MS: u32 = 10_000;
 const LOGGED_COLUMNS: usize = 4000;
 
 pub fn manifest(context: &Context) -> Manifest {
@@ -26,10 +29,11 @@ pub fn manifest(context: &Context) -> Manifest {
         Settings::in_place_of_broken(context, generation)
     });
     let of_the_user = json!({"/subagent": false});
-    let mut reviews = vec![Subscription::on(Hook::Prompt).when(of_the_user.clone()).failing_closed()];
+    let review = |hook| Subscription::on(hook).failing_closed().within_ms(PREPARING_DEADLINE_MS);
+    let mut reviews = vec![review(Hook::Prompt).when(of_the_user.clone())];
     if settings.review_steps {
         let step = json!({"/subagent": false, "/kind": "chat", "/messages": {"exists": true}});
-        reviews.push(Subscription::on(Hook::Request).fields(&["system", "messages"]).when(step).failing_closed());
+        reviews.push(review(Hook::Request).fields(&["system", "messages"]).when(step));
     }
     if settings.show_system_messages {
         reviews.push(Sent::subscription(&["system"]).when(of_the_user).reusing_while(&["/system"]));
@@ -43,7 +47,7 @@ pub fn manifest(context: &Context) -> Manifest {
         .extend(reviews.into_iter().map(|hook| if is_always_on { hook } else { Switch::gate(hook, context) }));
     if settings.log_level <= LogLevel::Info {
         let fields: &[&str] = if settings.log_level == LogLevel::Debug { &["input"] } else { &[] };
-        manifest.hooks.push(Subscription::on(Hook::ToolBefore).fields(fields).observing());
+        manifest.hooks.push(Subscription::on(Hook::ToolBefore).fields(fields).in_batches());
     }
     manifest
 }
@@ -54,7 +58,7 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
         Hook::Request => review_step(call, context),
         Hook::Terminal => review::conduct(call, Settings::in_host(context, call.host()?), context),
         Hook::Sent => capture(call, context).map(|()| Reply::default()),
-        Hook::ToolBefore => log_call(call, context).map(|()| Reply::default()),
+        Hook::ToolBefore => call.batch().try_for_each(|call| log_call(call, context)).map(|()| Reply::default()),
         Hook::Slash => {
             let (slash, settings): (Slash, _) = (call.payload()?, Settings::in_host(context, call.host()?)?);
             Ok(Reply::with_effects([switch::slash(&slash.arguments, call.session.as_deref(), &settings, context)?]))
@@ -101,6 +105,7 @@ fn log_call(call: &Call, context: &Context) -> Result<()> {
         let arguments = Credentials::load(context, call.host()?).hide(input.to_string());
         line += &format!(" arguments={arguments}");
     }
-    log::append(context, TOOL.name, fit(&line, LOGGED_COLUMNS));
+    let at = call.at.map(Timestamp::from_millisecond).transpose()?.unwrap_or(context.now);
+    log::append(context, TOOL.name, at, fit(&line, LOGGED_COLUMNS));
     Ok(())
 }

@@ -8,10 +8,12 @@ mod switch;
 mod view;
 
 use ctxbelt_core::protocol::Tool;
+pub use settings::Settings;
 
 pub const TOOL: Tool = Tool {
     name: "micromanager",
-    option_names: ctxbelt_core::options::names_of::<settings::Settings>,
+    option_names: ctxbelt_core::options::names_of::<Settings>,
+    option_faults: ctxbelt_core::options::faults_of::<Settings>,
     data: |context| vec![review::drafts_folder(context)],
     manifest: hook::manifest,
     hook: hook::answer,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use ctxbelt_core::conversation::Role;
 use ctxbelt_core::{Context, Generation, cli, files, jsonc, options, spelling};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -29,19 +30,26 @@ const COMMENTED: &str = r#"{
 }
 "#;
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Settings {
+    /// "info" logs each tool call's name, "debug" its arguments too, the others neither.
     pub log_level: LogLevel,
+    /// False turns all reviews off.
     pub enable_editor: bool,
+    /// Review every prompt.
     pub auto_edit: bool,
+    /// While reviews are on, also show each later step's request.
     pub review_steps: bool,
+    /// A command, or a list of a program and its arguments.
     pub editor: Option<Editor>,
+    /// Show the system prompt.
     pub show_system_messages: bool,
+    /// The roles that are shown. Without "user" there is no review.
     message_types: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum LogLevel {
     #[serde(alias = "DEBUG", alias = "Debug")]
@@ -54,7 +62,7 @@ pub enum LogLevel {
     Error,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a command, or a list of a program and its arguments")]
 pub enum Editor {
     Line(String),

@@ -29,16 +29,25 @@ const ORDER: u32 = 10;
 pub fn manifest(context: &Context) -> Manifest {
     let mut manifest = Manifest::new(TOOL.name, ORDER);
     manifest.hooks = vec![
-        Request::instructions_subscription("skill").reusing(),
-        Sent::subscription(&["system", "messages", "tools", "rules", "servers"]),
+        Request::instructions_subscription("skill").reusing().essential(),
+        // A cache miss is found by comparing the requests on either side of a change.
+        Sent::subscription(&["system", "messages", "tools", "rules", "servers"]).thinned_while(&[
+            "/provider",
+            "/model",
+            "/system",
+            "/tools",
+            "/rules",
+            "/servers",
+            "/messages",
+        ]),
         Subscription::on(Hook::Mcp).observing().reusing(),
         Subscription::on(Hook::Ready),
     ];
     if Gate::of(context, Host::calling(context)) == Gate::Always {
         manifest.hooks.push(Subscription::on(Hook::Prompt).fields(&[]).when(json!({"/subagent": false})).once());
     }
-    manifest.hooks.extend(SkillUse::subscriptions());
-    manifest.hooks.extend(crate::mcp::rules::subscriptions());
+    let guards = SkillUse::subscriptions().into_iter().chain(crate::mcp::rules::subscriptions());
+    manifest.hooks.extend(guards.map(Subscription::essential));
     manifest.commands = vec![toggle::slash::COMMAND, breakdown::COMMAND];
     manifest.panels = vec![Panel { id: "cost", place: Place::Home }];
     manifest
@@ -152,7 +161,7 @@ fn record(
     note: impl FnOnce(&mut Observation, &Catalog),
 ) -> Result<()> {
     let switches = Switches::store(context).read()?;
-    Cache::store(context).update(|cache| {
+    Cache::store(context).in_a_hurry().update(|cache| {
         let mut observation = cache.observation(context, host.generation);
         note(&mut observation, &catalog);
         cache.set_report(&Report::new(&Survey::of(host, config, catalog, &observation, &switches), context));

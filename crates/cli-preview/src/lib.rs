@@ -19,10 +19,12 @@ mod switches;
 pub mod toggle;
 
 use ctxbelt_core::protocol::Tool;
+pub use options::PreviewOptions;
 
 pub const TOOL: Tool = Tool {
     name: "context-preview",
-    option_names: ctxbelt_core::options::names_of::<options::PreviewOptions>,
+    option_names: ctxbelt_core::options::names_of::<PreviewOptions>,
+    option_faults: ctxbelt_core::options::faults_of::<PreviewOptions>,
     data: |context| vec![project::state_folder(context)],
     manifest: hook::manifest,
     hook: hook::answer,

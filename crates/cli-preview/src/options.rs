@@ -1,12 +1,15 @@
 //! The `[context-preview]` options.
 
 use ctxbelt_core::{Context, Generation, options};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PreviewOptions {
+    /// Hold the first prompt until the preview has been seen. "always" also stops one that has no TUI.
+    #[schemars(with = "Value", extend("enum" = [true, false, "always"]))]
     pub block_first_prompt: Gate,
 }
 

@@ -45,7 +45,7 @@ pub fn pinned(context: &Context, session: &str) -> Result<Option<Switches>> {
 }
 
 fn store(context: &Context) -> Store<Pins> {
-    Store::at(project::state_file(context, context.project_root(), "sessions.json"))
+    Store::at(project::state_file(context, context.project_root(), "sessions.json")).in_a_hurry()
 }
 
 impl Pins {

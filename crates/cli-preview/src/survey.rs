@@ -184,6 +184,7 @@ impl Surveyed {
 impl Obstacle {
     pub fn cause(&self) -> String {
         match self {
+            Self::Denied { file: None, rule, .. } => format!("denied by OpenCode's own permission rule {rule}"),
             Self::Denied { rule, .. } => format!("denied by the permission rule {rule}"),
             Self::NoDescription => "it has no description, so only you can call it".into(),
             Self::ManualOnly => "its frontmatter says that only you may call it".into(),

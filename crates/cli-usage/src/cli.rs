@@ -15,9 +15,6 @@ use crate::report::{FilterArguments, Grouping, History};
 use crate::session::Sources;
 use crate::{TOOL, budget, render, show};
 
-/// Apart from 1 for an error and 2 for a mistake in the arguments.
-const OVER_BUDGET: u8 = 3;
-
 /// What OpenCode's sessions have used and cost
 #[derive(clap::Parser)]
 #[command(name = "token-usage", version)]
@@ -101,7 +98,7 @@ pub fn run(Arguments { command, db }: Arguments, context: &Context) -> Result<Ex
     let database = match (db, &command) {
         (Some(path), _) => Some(Database::open(&path)?),
         (None, Command::Show { .. } | Command::Budget(_)) => Database::open_usual(context)?,
-        (None, _) => Some(Database::open(&Database::usual_path(context))?),
+        (None, _) => Some(Database::require_usual(context)?),
     };
     database.iter().for_each(|database| ledger.narrow_to(database, context));
     let models = Models::load(context, database.as_ref());
@@ -131,7 +128,7 @@ fn print_table(grouping: Grouping, table: Table, sources: &Sources, context: &Co
     let report = History::read(sources, &table.filter.resolve(context)?)?.report(grouping);
     match (table.json, table.csv) {
         (true, _) => cli::print_json(&report),
-        (_, true) => cli::print(&render::csv::report(&report)?),
+        (_, true) => cli::print_unwrapped(&render::csv::report(&report)?),
         _ => cli::print(&render::table::report(&report, context)),
     }
 }
@@ -169,5 +166,5 @@ fn check_budgets(
     } else {
         cli::print("No budget is set. Put sessionBudget or dailyBudget under [token-usage] in ctxbelt.toml.\n")?;
     }
-    Ok(if over { ExitCode::from(OVER_BUDGET) } else { ExitCode::SUCCESS })
+    Ok(if over { ExitCode::from(cli::OVER_BUDGET) } else { ExitCode::SUCCESS })
 }

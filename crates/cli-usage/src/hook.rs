@@ -16,7 +16,7 @@ const ORDER: u32 = 80;
 
 pub fn manifest(_: &Context) -> Manifest {
     let mut manifest = Manifest::new(TOOL.name, ORDER);
-    manifest.hooks = vec![Billing::subscription().observing()];
+    manifest.hooks = vec![Billing::subscription().in_batches()];
     manifest.panels = vec![Panel { id: "usage", place: Place::Sidebar }];
     manifest
 }
@@ -25,7 +25,10 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
     let options = || call.host().map(|generation| options::in_host::<UsageOptions>(context, generation, TOOL.name));
     match call.hook {
         Hook::Event => {
-            Billing::decode(call)?.map_or(Ok(Reply::default()), |billing| record(&billing, &options()?, context))
+            let (billings, faults): (Vec<_>, Vec<_>) = call.batch().map(Billing::decode).partition(Result::is_ok);
+            // One odd event must not take the others with it.
+            let reply = record(&Vec::from_iter(billings.into_iter().flatten().flatten()), &options()?, context)?;
+            faults.into_iter().try_for_each(|fault| fault.map(drop)).map(|()| reply)
         }
         Hook::Panel => {
             let session = call.session.as_deref().unwrap_or_default();
@@ -37,11 +40,15 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
     }
 }
 
-fn record(billing: &Billing, options: &UsageOptions, context: &Context) -> Result<Reply> {
+/// They are all of one session.
+fn record(billings: &[Billing], options: &UsageOptions, context: &Context) -> Result<Reply> {
+    let Some(Billing { session, .. }) = billings.first() else { return Ok(Reply::default()) };
     let mut effects = vec![Effect::Refresh];
-    let added = Ledger::update(context, options, |ledger| ledger.add(billing, context))?;
-    if added && (options.session_budget.is_some() || options.daily_budget.is_some()) {
-        effects.extend(alerts(&billing.session, options, context)?);
+    let added = Ledger::update(context, options, |ledger| {
+        billings.iter().filter(|billing| ledger.add(billing, context)).count()
+    })?;
+    if added > 0 && (options.session_budget.is_some() || options.daily_budget.is_some()) {
+        effects.extend(alerts(session, options, context)?);
     }
     Ok(Reply::with_effects(effects))
 }

@@ -15,10 +15,12 @@ mod show;
 mod spend;
 
 use ctxbelt_core::protocol::Tool;
+pub use options::UsageOptions;
 
 pub const TOOL: Tool = Tool {
     name: "token-usage",
-    option_names: ctxbelt_core::options::names_of::<options::UsageOptions>,
+    option_names: ctxbelt_core::options::names_of::<UsageOptions>,
+    option_faults: ctxbelt_core::options::faults_of::<UsageOptions>,
     data: |context| vec![ledger::usual_path(context)],
     manifest: hook::manifest,
     hook: hook::answer,

@@ -3,23 +3,28 @@
 use std::path::Path;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct UsageOptions {
+    /// The live store: an absolute path, or one that starts with ~/.
     pub path: Option<StorePath>,
+    /// Dollars for a session with its subagents.
     pub session_budget: Option<Dollars>,
+    /// Dollars for a local day, over all projects.
     pub daily_budget: Option<Dollars>,
 }
 
 /// Absolute or under `~/`, since one store serves every project.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct StorePath(pub String);
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
+#[schemars(extend("exclusiveMinimum" = 0))]
 pub struct Dollars(pub f64);
 
 impl TryFrom<String> for StorePath {

@@ -10,6 +10,9 @@ use serde::Serialize;
 use crate::Context;
 use crate::terminal::{self, BAD, WARNING};
 
+/// An exit code apart from 1, an error, and 2, a wrong argument.
+pub const OVER_BUDGET: u8 = 3;
+
 /// Parses the arguments and runs a command. An error is one line on stderr; a closed pipe is no error.
 pub fn run<Arguments: clap::Parser>(command: impl FnOnce(Arguments, &Context) -> Result<ExitCode>) -> ExitCode {
     let arguments = Arguments::parse();
@@ -23,8 +26,13 @@ pub fn run<Arguments: clap::Parser>(command: impl FnOnce(Arguments, &Context) ->
     }
 }
 
-/// Writes to stdout, dropping styles where they are not wanted.
+/// Writes to stdout for people, wrapped to their terminal.
 pub fn print(text: &str) -> Result<()> {
+    print_unwrapped(&terminal::screen_columns().map_or(text.into(), |columns| terminal::wrapped(text, columns)))
+}
+
+/// Writes to stdout, dropping styles where they are not wanted.
+pub fn print_unwrapped(text: &str) -> Result<()> {
     let mut stdout = anstream::stdout().lock();
     stdout.write_all(text.as_bytes())?;
     Ok(stdout.flush()?)

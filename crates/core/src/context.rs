@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context as _, Result};
 use etcetera::BaseStrategy;
@@ -10,7 +11,7 @@ use jiff::Timestamp;
 
 #[derive(Clone, Debug)]
 pub struct Context {
-    /// The real path of the directory that OpenCode, or the command, was started in.
+    /// The real path of the directory that OpenCode, or the command, was started in. [`Self::at`] gives another.
     pub directory: PathBuf,
     pub home: PathBuf,
     pub config_home: PathBuf,
@@ -19,6 +20,7 @@ pub struct Context {
     pub state_home: PathBuf,
     pub now: Timestamp,
     variables: HashMap<String, String>,
+    git_root: OnceLock<Option<PathBuf>>,
 }
 
 impl Context {
@@ -36,6 +38,7 @@ impl Context {
             variables: std::env::vars_os()
                 .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
                 .collect(),
+            git_root: OnceLock::new(),
         })
     }
 
@@ -50,7 +53,12 @@ impl Context {
             state_home: home.join(".local/state"),
             now: Timestamp::now(),
             variables: HashMap::new(),
+            git_root: OnceLock::new(),
         }
+    }
+
+    pub fn at(&self, directory: impl Into<PathBuf>) -> Self {
+        Self { directory: directory.into(), git_root: OnceLock::new(), ..self.clone() }
     }
 
     pub fn with_variable(mut self, name: &str, value: &str) -> Self {
@@ -70,7 +78,8 @@ impl Context {
 
     /// The root of the git worktree around the directory, if there is one.
     pub fn git_root(&self) -> Option<&Path> {
-        self.directory.ancestors().find(|folder| folder.join(".git").exists())
+        let find = || self.directory.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
+        self.git_root.get_or_init(find).as_deref()
     }
 
     /// What state is kept per: the git worktree, or outside git the directory itself.

@@ -1,7 +1,7 @@
 //! Reading files within a limit, and replacing them whole or not at all.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -30,6 +30,13 @@ pub fn read_up_to(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     ensure!(metadata.is_file(), "{}: it is not a regular file", failed());
     ensure!(metadata.len() <= limit, "{}: it is larger than the limit of {} MiB", failed(), limit >> 20);
     fs::read(path).map(Some).with_context(failed)
+}
+
+pub fn read_stdin(limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::io::stdin().take(limit + 1).read_to_end(&mut bytes).context("cannot read stdin")?;
+    ensure!(bytes.len() as u64 <= limit, "stdin is larger than the limit of {} MiB", limit >> 20);
+    Ok(bytes)
 }
 
 /// The file's text, or `None` when there is no such file.

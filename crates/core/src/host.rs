@@ -10,6 +10,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
+use crate::progress::Progress;
 use crate::store::{Document, Store, Unknown};
 use crate::{Context, Generation};
 
@@ -117,6 +118,7 @@ pub fn installed(context: &Context) -> Option<Installed> {
 }
 
 fn ask_version(program: &Path) -> Option<Version> {
+    let _progress = Progress::of("Asking OpenCode for its version");
     let mut command = Command::new(program);
     let mut child =
         command.arg("--version").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;

@@ -1,4 +1,4 @@
-//! What the ctxbelt tools share. Only this crate knows how OpenCode's two generations differ.
+//! What the ctxbelt tools share. Only this crate knows the formats of OpenCode's two generations.
 
 pub mod attribution;
 pub mod cli;
@@ -16,6 +16,8 @@ pub mod log;
 pub mod models;
 pub mod options;
 pub mod permissions;
+pub mod plugin_entry;
+pub mod progress;
 pub mod protocol;
 pub mod session_files;
 pub mod skills;

@@ -5,15 +5,17 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
+use jiff::Timestamp;
+
 use crate::{Context, cli};
 
 /// A log of this many bytes becomes `TOOL.log.old`, in place of the one before.
 const SIZE_LIMIT: u64 = 1 << 20;
 
 /// Adds a line with the time. A failure is only a warning.
-pub fn append(context: &Context, tool: &str, message: impl Display) {
+pub fn append(context: &Context, tool: &str, at: Timestamp, message: impl Display) {
     let path = context.state_dir().join(format!("{tool}.log"));
-    if let Err(error) = write(&path, &format!("{:.0} {message}\n", context.now)) {
+    if let Err(error) = write(&path, &format!("{at:.0} {message}\n")) {
         cli::warn(format_args!("cannot write {}: {error}", path.display()));
     }
 }
@@ -39,7 +41,7 @@ mod tests {
         let context = Context::isolated(home.path(), home.path());
         let path = context.state_dir().join("tool.log");
         for message in ["x".repeat(SIZE_LIMIT as usize).as_str(), "one", "two"] {
-            append(&context, "tool", message);
+            append(&context, "tool", context.now, message);
         }
         assert_eq!(fs::read_to_string(&path).unwrap(), format!("{0:.0} one\n{0:.0} two\n", context.now));
         assert!(path.with_added_extension("old").exists());

@@ -2,19 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Error, Result, anyhow};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::config::HostConfig;
 use crate::host::Host;
+use crate::plugin_entry::is_our_plugin;
 use crate::protocol::Tool;
 use crate::{Context, Generation, cli, files, spelling};
 
 const FILE_NAME: &str = "ctxbelt.toml";
 /// Keys that any tool's table may have.
 const COMMON_KEYS: [&str; 2] = ["enabled", "command"];
+
+/// A tool's options. The type also needs `#[serde(default)]`.
+pub trait ToolOptions: Default + Serialize + DeserializeOwned {}
+
+impl<T: Default + Serialize + DeserializeOwned> ToolOptions for T {}
 
 /// Every setting, lowest precedence first.
 pub struct Options {
@@ -40,10 +46,16 @@ pub struct OwnTool {
 
 impl Options {
     pub fn load(context: &Context, config: Option<&HostConfig>) -> Result<Self> {
-        let mut settings = Vec::new();
+        unless_faulty(Self::load_sound(context, config))
+    }
+
+    /// Without the files that cannot be read, and with why. A slip in one must not undo the others.
+    pub fn load_sound(context: &Context, config: Option<&HostConfig>) -> (Self, Vec<Error>) {
+        let (mut settings, mut faults) = (Vec::new(), Vec::new());
         for path in Self::paths(context) {
-            if let Some(text) = files::read_text(&path)? {
-                settings.extend(parse(&text, &path)?);
+            match files::read_text(&path).and_then(|text| parse(&text.unwrap_or_default(), &path)) {
+                Ok(read) => settings.extend(read),
+                Err(fault) => faults.push(fault),
             }
         }
         for entry in config.map(HostConfig::plugins).unwrap_or_default() {
@@ -58,7 +70,7 @@ impl Options {
                 }));
             }
         }
-        Ok(Self { settings })
+        (Self { settings }, faults)
     }
 
     pub fn global_path(context: &Context) -> PathBuf {
@@ -80,17 +92,24 @@ impl Options {
         paths
     }
 
-    /// A tool's options. `T` needs `#[serde(default)]`.
-    pub fn for_tool<T: DeserializeOwned>(&self, tool: &str) -> Result<T> {
-        let mut merged = Map::new();
-        for setting in self.settings.iter().filter(|setting| setting.table.as_deref().is_none_or(|table| table == tool))
-        {
+    pub fn for_tool<T: ToolOptions>(&self, tool: &str) -> Result<T> {
+        unless_faulty(self.sound_for_tool(tool))
+    }
+
+    fn sound_for_tool<T: ToolOptions>(&self, tool: &str) -> (T, Vec<Error>) {
+        let (mut merged, mut faults, known) = (Map::new(), Vec::new(), names_of::<T>());
+        for setting in self.settings.iter().filter(|setting| setting.table.is_none() || setting.is_in(tool)) {
+            let Some(key) = known.iter().find(|key| setting.is_named(key)) else { continue };
             // One at a time, so that an error can say where the value stands.
-            let alone = Map::from_iter([(setting.key.clone(), setting.value.clone())]);
-            serde_json::from_value::<T>(alone.clone().into()).map_err(|cause| setting.error(cause))?;
-            merged.extend(alone);
+            let check = |value: Value| serde_json::from_value::<T>(json!({key: value})).map(|_| value);
+            let in_lower_case =
+                |cause| setting.value.as_str().and_then(|word| check(word.to_lowercase().into()).ok()).ok_or(cause);
+            match check(setting.value.clone()).or_else(in_lower_case) {
+                Ok(value) => drop(merged.insert(key.clone(), value)),
+                Err(cause) => faults.push(setting.error(cause)),
+            }
         }
-        Ok(serde_json::from_value(merged.into())?)
+        (serde_json::from_value(merged.into()).unwrap_or_default(), faults)
     }
 
     pub fn is_enabled(&self, tool: &str) -> Result<bool> {
@@ -100,7 +119,7 @@ impl Options {
 
     pub fn own_tools(&self, context: &Context) -> Result<Vec<OwnTool>> {
         let mut tools: Vec<OwnTool> = Vec::new();
-        for setting in self.settings.iter().filter(|setting| setting.key == "command") {
+        for setting in self.settings.iter().filter(|setting| setting.is_named("command")) {
             let Some(name) = setting.table.clone() else { continue };
             let words = match &setting.value {
                 Value::String(program) => Some(vec![program.clone()]),
@@ -122,7 +141,7 @@ impl Options {
     pub fn unknown_keys(&self, tool: &Tool) -> Vec<String> {
         let mut known = (tool.option_names)();
         known.extend(COMMON_KEYS.map(String::from));
-        let own = self.settings.iter().filter(|setting| setting.table.as_deref() == Some(tool.name));
+        let own = self.settings.iter().filter(|setting| setting.is_in(tool.name));
         own.filter_map(|setting| setting.unless_among(&known)).collect()
     }
 
@@ -134,7 +153,7 @@ impl Options {
         for setting in &self.settings {
             match setting.table.as_deref() {
                 None => messages.extend(setting.unless_among(&every_key)),
-                Some(table) if names().any(|name| name == table) || self.last(table, "command").is_some() => {}
+                Some(table) if names().any(|name| setting.is_in(name)) || self.last(table, "command").is_some() => {}
                 Some(table) => {
                     let hint = spelling::suggestion(table, names());
                     messages.push(format!("{}: no tool is called \"{table}\".{hint}", setting.file.display()));
@@ -146,17 +165,20 @@ impl Options {
     }
 
     fn last(&self, table: &str, key: &str) -> Option<&Setting> {
-        self.settings.iter().rfind(|setting| setting.table.as_deref() == Some(table) && setting.key == key)
+        self.settings.iter().rfind(|setting| setting.is_in(table) && setting.is_named(key))
     }
 }
 
 /// A tool's options for a hook. A bad one is a warning there: it must not take the tool down.
-pub fn in_host<T: DeserializeOwned + Default>(context: &Context, generation: Generation, tool: &str) -> T {
-    try_in_host(context, generation, tool).inspect_err(|error| cli::warn(format_args!("{error:#}"))).unwrap_or_default()
+pub fn in_host<T: ToolOptions>(context: &Context, generation: Generation, tool: &str) -> T {
+    let (options, of_files) = Options::load_sound(context, HostConfig::load(context, generation).ok().as_ref());
+    let (sound, of_values) = options.sound_for_tool(tool);
+    of_files.iter().chain(&of_values).for_each(|fault| cli::warn(format_args!("{fault:#}")));
+    sound
 }
 
 /// For a tool whose defaults are not always the safe side.
-pub fn try_in_host<T: DeserializeOwned>(context: &Context, generation: Generation, tool: &str) -> Result<T> {
+pub fn try_in_host<T: ToolOptions>(context: &Context, generation: Generation, tool: &str) -> Result<T> {
     Options::load(context, HostConfig::load(context, generation).ok().as_ref())?.for_tool(tool)
 }
 
@@ -166,7 +188,7 @@ pub fn sources(context: &Context, generation: Generation) -> Vec<PathBuf> {
 }
 
 /// A tool's options for a command that does not depend on the generation.
-pub fn in_shell<T: DeserializeOwned>(context: &Context, tool: &Tool) -> Result<T> {
+pub fn in_shell<T: ToolOptions>(context: &Context, tool: &Tool) -> Result<T> {
     let config = HostConfig::load(context, Host::calling(context)).inspect_err(|error| cli::warn(error)).ok();
     let options = Options::load(context, config.as_ref())?;
     options.unknown_keys(tool).iter().for_each(cli::warn);
@@ -181,13 +203,24 @@ pub fn names_of<T: Default + Serialize>() -> Vec<String> {
     }
 }
 
-/// Whether an entry of OpenCode's `plugin` list names the shim.
-pub fn is_our_plugin(spec: &str, context: &Context) -> bool {
-    let path = context.resolve(Path::new(""), spec.trim_start_matches("file://"));
-    path == context.plugin_dir() || path.ends_with("ctxbelt/plugin")
+/// What is wrong with the values of a tool's options.
+pub fn faults_of<T: ToolOptions>(options: &Options, tool: &str) -> Vec<Error> {
+    options.sound_for_tool::<T>(tool).1
+}
+
+fn unless_faulty<T>((sound, faults): (T, Vec<Error>)) -> Result<T> {
+    faults.into_iter().next().map_or(Ok(sound), Err)
 }
 
 impl Setting {
+    fn is_in(&self, table: &str) -> bool {
+        self.table.as_deref().is_some_and(|own| own.eq_ignore_ascii_case(table))
+    }
+
+    fn is_named(&self, key: &str) -> bool {
+        self.key.eq_ignore_ascii_case(key)
+    }
+
     fn place(&self) -> String {
         format!("{}{}", self.file.display(), self.line.map(|line| format!(":{line}")).unwrap_or_default())
     }
@@ -198,7 +231,8 @@ impl Setting {
 
     fn unless_among(&self, known: &[String]) -> Option<String> {
         let hint = || spelling::suggestion(&self.key, known.iter().map(String::as_str));
-        (!known.contains(&self.key)).then(|| format!("{}: unknown option \"{}\".{}", self.place(), self.key, hint()))
+        (!known.iter().any(|key| self.is_named(key)))
+            .then(|| format!("{}: unknown option \"{}\".{}", self.place(), self.key, hint()))
     }
 }
 
@@ -214,7 +248,10 @@ fn parse(text: &str, path: &Path) -> Result<Vec<Setting>> {
         let name = table.get_ref().as_ref();
         let keys = keys.get_ref().as_table().ok_or_else(|| {
             let line = line_at(table.span().start);
-            anyhow!("{}:{line}: \"{name}\" must be in a tool's table, such as [context-preview]", path.display())
+            anyhow!(
+                "{}:{line}: \"{name}\" must be in a tool's table, below a line with that tool's name in [brackets]",
+                path.display()
+            )
         })?;
         settings.extend(keys.keys().map(|key| Setting {
             table: Some(name.to_owned()),
@@ -245,6 +282,7 @@ mod tests {
     const TOOL: Tool = Tool {
         name: "sizer",
         option_names: names_of::<Sizes>,
+        option_faults: faults_of::<Sizes>,
         data: |_| vec![],
         manifest: |_| Manifest::new("sizer", 1),
         hook: |_, _| Ok(Reply::default()),
@@ -264,7 +302,7 @@ mod tests {
     fn the_project_beats_the_global_file_and_the_plugin_entry_beats_both() {
         let (_, options) = load(&[
             (".config/opencode/ctxbelt.toml", "[sizer]\nmaxLines = 1\nmaxChars = 1\nmaxFiles = 1"),
-            ("project/ctxbelt.toml", "\u{feff}[sizer]\r\nmaxChars = 2\r\nmaxFiles = 2\r\n"),
+            ("project/ctxbelt.toml", "\u{feff}[Sizer]\r\nMAXCHARS = 2\r\nmaxFiles = 2\r\n"),
             (
                 ".config/opencode/opencode.json",
                 r#"{"plugin": [["/x/ctxbelt/plugin", {"maxFiles": 3}], ["other", {"maxLines": 9}]]}"#,

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -14,6 +14,7 @@ use sha2::{Digest, Sha256};
 use crate::{files, jsonc};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+const HURRIED_PATIENCE: Duration = Duration::from_millis(700);
 
 /// The content of a store: a JSON object. Give it a `#[serde(flatten)] Unknown` to keep others' fields.
 pub trait Document: Serialize + DeserializeOwned + Default {
@@ -26,6 +27,7 @@ pub type Unknown = serde_json::Map<String, serde_json::Value>;
 
 pub struct Store<T> {
     path: PathBuf,
+    patience: Duration,
     document: PhantomData<T>,
 }
 
@@ -39,13 +41,19 @@ struct Versioned<T> {
 }
 
 enum Found<T> {
-    Sound(T),
+    /// With the file's text, if it begins as [`encode`] would.
+    Sound(T, Option<String>),
     Damaged(anyhow::Error),
 }
 
 impl<T: Document> Store<T> {
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), document: PhantomData }
+        Self { path: path.into(), patience: LOCK_PATIENCE, document: PhantomData }
+    }
+
+    /// For bookkeeping in a hook that a request waits for, which must answer before the shim gives up on it.
+    pub fn in_a_hurry(self) -> Self {
+        Self { patience: HURRIED_PATIENCE, ..self }
     }
 
     pub fn path(&self) -> &Path {
@@ -55,15 +63,15 @@ impl<T: Document> Store<T> {
     /// The document, empty if there is no file. Takes no lock, since a writer only ever renames.
     pub fn read(&self) -> Result<T> {
         match self.load()? {
-            Found::Sound(document) => Ok(document),
-            Found::Damaged(_) => self.locked(|| self.load_or_set_aside()),
+            Found::Sound(document, _) => Ok(document),
+            Found::Damaged(_) => Ok(self.locked(|| self.load_or_set_aside())?.0),
         }
     }
 
     /// Like [`Self::read`], but a damaged file is an error and stays where it is.
     pub fn peek(&self) -> Result<T> {
         match self.load()? {
-            Found::Sound(document) => Ok(document),
+            Found::Sound(document, _) => Ok(document),
             Found::Damaged(cause) => Err(cause),
         }
     }
@@ -71,8 +79,8 @@ impl<T: Document> Store<T> {
     /// Runs `change` under the lock, and writes the document if it changed.
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> R) -> Result<R> {
         self.locked(|| {
-            let mut document = self.load_or_set_aside()?;
-            let before = encode(&document)?;
+            let (mut document, text) = self.load_or_set_aside()?;
+            let before = text.map_or_else(|| encode(&document), |text| Ok(text.into_bytes()))?;
             let outcome = change(&mut document);
             let after = encode(&document)?;
             if after != before {
@@ -83,7 +91,15 @@ impl<T: Document> Store<T> {
     }
 
     fn load(&self) -> Result<Found<T>> {
-        let Some(text) = files::read_text(&self.path)? else { return Ok(Found::Sound(T::default())) };
+        let Some(text) = files::read_text(&self.path)? else {
+            return Ok(Found::Sound(T::default(), None));
+        };
+        if text.trim().is_empty() {
+            return Ok(Found::Damaged(anyhow!("{} is empty", self.path.display())));
+        }
+        if let Some(document) = decode_as_written(&text) {
+            return Ok(Found::Sound(document, Some(text)));
+        }
         let parsed = jsonc::parse::<Versioned<T>>(&text, &self.path);
         let version = match &parsed {
             Ok(versioned) => versioned.format_version,
@@ -96,18 +112,18 @@ impl<T: Document> Store<T> {
             self.path.display(),
             T::VERSION
         );
-        Ok(parsed.map_or_else(Found::Damaged, |versioned| Found::Sound(versioned.document)))
+        Ok(parsed.map_or_else(Found::Damaged, |versioned| Found::Sound(versioned.document, None)))
     }
 
-    fn load_or_set_aside(&self) -> Result<T> {
+    fn load_or_set_aside(&self) -> Result<(T, Option<String>)> {
         let cause = match self.load()? {
-            Found::Sound(document) => return Ok(document),
+            Found::Sound(document, text) => return Ok((document, text)),
             Found::Damaged(cause) => cause,
         };
         let aside = self.sibling(&format!("damaged-{}", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ")));
         fs::rename(&self.path, &aside).with_context(|| format!("{cause}; and it cannot be set aside"))?;
         crate::cli::warn(format_args!("{cause}; the file is kept as {}, and a new one begun", aside.display()));
-        Ok(T::default())
+        Ok((T::default(), None))
     }
 
     fn locked<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
@@ -120,8 +136,8 @@ impl<T: Document> Store<T> {
             match lock.try_write() {
                 Ok(_held) => return work(),
                 Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error).with_context(failed),
-                Err(_) if started.elapsed() > LOCK_PATIENCE => {
-                    bail!("{}: another process has held it for {LOCK_PATIENCE:?}", failed())
+                Err(_) if started.elapsed() > self.patience => {
+                    bail!("{}: another process has held it for {:?}", failed(), self.patience)
                 }
                 Err(_) => std::thread::sleep(Duration::from_millis(1)),
             }
@@ -142,6 +158,12 @@ fn encode<T: Document>(document: &T) -> Result<Vec<u8>> {
     let mut bytes = serde_json::to_vec(&Versioned { format_version: T::VERSION, document })?;
     bytes.push(b'\n');
     Ok(bytes)
+}
+
+/// Nobody has edited most stores, and they read several times as fast without the allowances for that.
+fn decode_as_written<T: Document>(text: &str) -> Option<T> {
+    let fields = text.strip_prefix(&format!("{{\"formatVersion\":{},", T::VERSION))?;
+    serde_json::from_str(&format!("{{{fields}")).ok()
 }
 
 fn open_sidecar(path: &Path) -> std::io::Result<File> {

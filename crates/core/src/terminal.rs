@@ -17,7 +17,24 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 /// The columns that output should fit, or `None` when it goes to a file or a pipe.
 pub fn columns(context: &Context) -> Option<usize> {
     let asked = context.variable("COLUMNS").and_then(|columns| columns.parse().ok());
-    asked.or_else(|| terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into()))
+    asked.or_else(screen_columns)
+}
+
+pub(crate) fn screen_columns() -> Option<usize> {
+    terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into())
+}
+
+/// A line that is too long goes on under its last column, or a little in from its start. A path stays in one piece.
+pub(crate) fn wrapped(text: &str, columns: usize) -> String {
+    let wrap = |line: &str| {
+        let plain = anstream::adapter::strip_str(line).to_string();
+        let mut starts = plain.rmatch_indices("  ").map(|(at, gap)| plain[..at + gap.len()].width());
+        let indent = " ".repeat(starts.find(|start| *start <= columns / 2).unwrap_or(2));
+        let options = textwrap::Options::new(columns).subsequent_indent(&indent).break_words(false);
+        let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
+        if plain.width() <= columns { line.to_owned() } else { textwrap::fill(line, options) }
+    };
+    text.split('\n').map(wrap).collect::<Vec<_>>().join("\n")
 }
 
 /// A tool's rows as a terminal shows them.
@@ -61,7 +78,10 @@ pub fn fit(text: &str, columns: usize) -> String {
         used += c.width().unwrap_or(0);
         used <= columns
     });
-    kept.chain((columns > 0).then_some('…')).collect()
+    let mut kept: String = kept.collect();
+    // Some characters are wider together than apart, as a heart is with the selector that makes it an emoji.
+    while kept.width() >= columns && kept.pop().is_some() {}
+    kept + if columns > 0 { "…" } else { "" }
 }
 
 /// Printable text of exactly `columns`.
@@ -110,6 +130,14 @@ mod tests {
     #[test]
     fn escapes_and_line_breaks_do_not_reach_the_terminal() {
         assert_eq!(printable("a\x1b[2J\nb\u{9b}\u{202e}"), "a\u{fffd}[2J b\u{fffd}\u{fffd}");
+    }
+
+    #[test]
+    fn a_long_row_goes_on_under_its_last_column() {
+        assert_eq!(
+            wrapped("ok  one two three /a/long-path\nend\n", 14),
+            "ok  one two\n    three\n    /a/long-path\nend\n"
+        );
     }
 
     #[test]

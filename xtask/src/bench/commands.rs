@@ -1,29 +1,59 @@
 //! The commands that people type.
 
 use anyhow::Result;
-use ctxbelt_lab::{Host, Lab};
+use ctxbelt_lab::{Host, Lab, Sandbox};
+use serde_json::json;
 
 use super::peers::Peers;
 use super::timing::time;
 use super::{inputs, sandbox};
 
-/// All but the last two are about one session or project, and should not grow with the rest.
-const FROM_HISTORY: [&str; 7] = [
+/// About one session or project, so they should not grow with the rest.
+const FROM_ONE_PROJECT: [&str; 7] = [
     "token-usage show",
     "context-preview advise --host 1",
+    "context-preview session",
+    "mdtracker show",
     "likecodex stats",
     "likecodex replay",
     "micromanager show",
+];
+const FROM_ALL_HISTORY: [&str; 7] = [
+    "token-usage weekly",
+    "token-usage monthly",
     "token-usage sessions",
     "token-usage models",
+    "token-usage projects",
+    "token-usage budget",
+    "token-usage report --html report.html",
+];
+const FROM_SKILLS: [&str; 4] =
+    ["context-preview --json", "skill-toggle", "skill-toggle off skill-1", "skill-toggle on skill-1"];
+const WITHOUT_INPUT: [&str; 7] = [
+    "ctxbelt setup --yes",
+    "ctxbelt doctor",
+    "ctxbelt tools",
+    "ctxbelt uninstall --dry-run",
+    "mdtracker self-test",
+    "likecodex demo",
+    "context-preview manifest",
 ];
 
 pub fn run(sizes: &[usize], peers: &Peers) -> Result<()> {
+    each(&Lab::in_sandbox(Host::One, sandbox()), &WITHOUT_INPUT, "")?;
     counting(peers)?;
     for &size in sizes {
         skills(25 * size)?;
         history(20_000 * size, peers)?;
         texts(size)?;
+        deep_folders(10 * size)?;
+    }
+    Ok(())
+}
+
+fn each(sandbox: &Sandbox, lines: &[&str], input: &str) -> Result<()> {
+    for line in lines {
+        time(sandbox, &line.split(' ').collect::<Vec<_>>(), None)?.print(line, input);
     }
     Ok(())
 }
@@ -52,12 +82,21 @@ fn skills(count: usize) -> Result<()> {
         ours,
         "ours",
     );
-    time(&lab, &["skill-toggle", "off", "skill-1"], None)?.print("skill-toggle off", &input);
+    each(&lab, &FROM_SKILLS, &input)
+}
+
+/// A skill at the bottom of them, and the working directory at the bottom of as many.
+fn deep_folders(depth: usize) -> Result<()> {
+    let (sandbox, below) = (sandbox(), "d/".repeat(depth));
+    sandbox.write(format!(".opencode/skills/{below}SKILL.md"), "---\nname: d\ndescription: Deep\n---\n");
+    sandbox.write(format!("{below}AGENTS.md"), "Deep");
+    let words = ["env", "--chdir", &below, "context-preview", "--host", "1"];
+    time(&sandbox, &words, None)?.print("context-preview", &format!("{depth} folders deep"));
     Ok(())
 }
 
 fn history(messages: usize, peers: &Peers) -> Result<()> {
-    let mut sandbox = sandbox();
+    let mut sandbox = Lab::in_sandbox(Host::One, sandbox());
     // Or it would fetch prices.
     sandbox.set_env("TOKSCALE_PRICING_CACHE_ONLY", "1");
     inputs::history(&sandbox, messages);
@@ -67,10 +106,15 @@ fn history(messages: usize, peers: &Peers) -> Result<()> {
     peer.print_against("  ccusage", "", ours, "ours");
     let peer = time(&sandbox, &[&peers.tokscale(), "monthly", "--json", "--client", "opencode", "--no-spinner"], None)?;
     peer.print_against("  tokscale monthly", "", ours, "ours");
-    for line in FROM_HISTORY {
-        time(&sandbox, &line.split(' ').collect::<Vec<_>>(), None)?.print(line, &input);
+    // At ten times that it takes minutes.
+    if messages <= 200_000 {
+        time(&sandbox, &["opencode", "stats"], None)?.print_against("  opencode stats", "", ours, "ours");
     }
-    Ok(())
+    let call = json!({"hook": "panel", "host": 1, "session": "ses_here"});
+    time(&sandbox, &["token-usage", "hook"], Some(&sandbox.write("~/call.json", call.to_string())))?
+        .print("token-usage panel", &input);
+    each(&sandbox, &FROM_ONE_PROJECT, &input)?;
+    each(&sandbox, &FROM_ALL_HISTORY, &input)
 }
 
 fn texts(size: usize) -> Result<()> {
@@ -78,6 +122,7 @@ fn texts(size: usize) -> Result<()> {
     let kinds = [
         ("lines", inputs::text(2, bytes / 55)),
         ("one line", inputs::text(2, bytes / 55).replace('\n', " ")),
+        ("short lines", (0..bytes / 4).map(|number| format!("{}\n", 100 + number % 900)).collect()),
         ("spaces", " ".repeat(bytes)),
     ];
     for (kind, text) in kinds {

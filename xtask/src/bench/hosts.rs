@@ -1,20 +1,31 @@
 //! What the plugin adds inside the real hosts.
 
-use std::time::Instant;
+use std::fs;
+use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use ctxbelt_lab::{Host, Lab, Step};
 use serde_json::json;
 
 use super::timing::median;
 use super::{inputs, sandbox};
 
+const PLUGIN: &str = "~/.local/share/ctxbelt/plugin";
 const STEPS: usize = 150;
-const STARTS: usize = 5;
+const ROUNDS: usize = 5;
+const IDLE: Duration = Duration::from_secs(5);
+/// Put at the top of each of the shim's files, where it stands in for the globals.
+const TIMER_SPIES: &str = r#"import { appendFileSync as spyOn } from "node:fs";
+const spy = (what) => spyOn(`${process.env.HOME}/activity`, `${what}\n`);
+const [setTimeout, setInterval] = [globalThis.setTimeout, globalThis.setInterval].map(
+  (set) => (work, ms) => set(() => (spy("timer"), work()), ms));
+"#;
 
 /// The provider answers at once, so this is the host's own time and ours.
 pub fn steps() {
     for host in Host::ALL {
-        let [stock, ours] = [false, true].map(|with_tools| step_ms(host, with_tools));
+        let rounds: Vec<_> = (0..ROUNDS).map(|_| [false, true].map(|with_tools| step_ms(host, with_tools))).collect();
+        let [stock, ours] = medians(&rounds);
         println!(
             "OpenCode {}: a step takes {ours:.1} ms, and {stock:.1} ms alone: {:.2} times",
             host.number(),
@@ -32,14 +43,49 @@ pub fn start() {
             started.elapsed().as_secs_f64() * 1000.0
         };
         // In turns, and without the first, which makes the database.
-        let rounds: Vec<_> = (0..=STARTS).map(|_| labs.each_ref().map(start_ms)).collect();
-        let [empty, ours] = [0, 1].map(|side| median(rounds[1..].iter().map(|round| round[side]).collect()));
+        let rounds: Vec<_> = (0..=ROUNDS).map(|_| labs.each_ref().map(start_ms)).collect();
+        let [empty, ours] = medians(&rounds[1..]);
         println!(
             "OpenCode {}: the prompt shows in {ours:.0} ms, and {empty:.0} ms with an empty plugin: {:.2} times",
             host.number(),
             ours / empty
         );
     }
+}
+
+/// What the shim does after a turn, while nobody types.
+pub fn idle() -> Result<()> {
+    for host in Host::ALL {
+        let lab = lab(host, true);
+        for file in glob::glob(&format!("{}/**/*.js", lab.path(PLUGIN).display()))? {
+            let file = file?;
+            let code = fs::read_to_string(&file)?.replace("= spawn(", "= (spy('process'), spawn)(");
+            fs::write(file, format!("{TIMER_SPIES}{code}"))?;
+        }
+        let activity = || fs::read_to_string(lab.path("~/activity"));
+        lab.write("ctxbelt.toml", "[context-preview]\nblockFirstPrompt = false");
+        lab.provider.push([Step::text("The end.")]);
+        let tui = lab.tui(&[]);
+        tui.wait_for("Context preview");
+        tui.submit("hello");
+        tui.wait_for("The end.");
+        std::thread::sleep(IDLE / 2);
+        let before = activity()?;
+        std::thread::sleep(IDLE);
+        let after = activity()?;
+        let [processes, timers] = ["process", "timer"].map(|what| after[before.len()..].matches(what).count());
+        let until_then = before.matches("process").count();
+        println!(
+            "OpenCode {}: {processes} processes and {timers} timers in {IDLE:?} idle, after {until_then} processes",
+            host.number()
+        );
+    }
+    Ok(())
+}
+
+/// Of each side, whose runs took turns.
+fn medians(rounds: &[[f64; 2]]) -> [f64; 2] {
+    [0, 1].map(|side| median(rounds.iter().map(|round| round[side]).collect()))
 }
 
 fn step_ms(host: Host, with_tools: bool) -> f64 {
@@ -71,7 +117,7 @@ fn with_an_empty_plugin(host: Host) -> Lab {
     let lab = lab(host, true);
     for half in ["server", "tui"] {
         let module = format!("export default {{ id: 'ctxbelt', {half}: async () => ({{}}), setup() {{}} }};");
-        lab.write(format!("~/.local/share/ctxbelt/plugin/{half}.js"), module);
+        lab.write(format!("{PLUGIN}/{half}.js"), module);
     }
     lab
 }

@@ -1,12 +1,22 @@
 //! Generated inputs. The same seed gives the same text.
 
-use ctxbelt_lab::{History, Host, Sandbox};
+use ctxbelt_lab::{History, Lab, Sandbox};
+use rusqlite::params_from_iter;
 use serde_json::{Value, json};
 
 const WORDS: &str = "the a of to request session file reads writes cache token model error returns value self let fn if \
     else match path_buffer parse_config (index) => 42 0x1f {name} Result<T> && previous because until handler.run();";
 const FIRST_DAY_MS: i64 = 1_780_000_000_000;
 const STEPS_PER_SESSION: usize = 100;
+
+const PROJECT: &str =
+    "INSERT INTO project (id, worktree, time_created, time_updated, sandboxes) VALUES (?1, ?1, 0, 0, '[]')";
+const SESSION: &str = "INSERT INTO session (id, project_id, directory, slug, title, version, time_created, time_updated) \
+    VALUES (?1, ?2, ?2, ?1, ?1, '1', ?3, ?3)";
+const MESSAGE: &str =
+    "INSERT INTO message (id, session_id, time_created, time_updated, data) VALUES (?1, ?2, ?3, ?3, ?4)";
+const PART: &str = "INSERT INTO part (id, message_id, session_id, time_created, time_updated, data) \
+    VALUES ('prt_' || ?1, ?1, 'ses_here', 0, 0, ?2)";
 
 /// About 55 bytes a line.
 pub fn text(seed: usize, lines: usize) -> String {
@@ -37,35 +47,36 @@ pub fn conversation(steps: usize) -> Vec<Value> {
     [prompt].into_iter().chain((1..=steps).map(step)).collect()
 }
 
-/// A database of `messages` steps in other projects, and in this one `ses_here`, which has 500 with their text.
-pub fn history(sandbox: &Sandbox, messages: usize) {
-    let history = History::create(sandbox, &[Host::One]);
-    let indexes = "CREATE INDEX by_session ON message (session_id, time_created, id);
-        CREATE INDEX by_message ON part (message_id, id); CREATE INDEX part_by_session ON part (session_id);
-        CREATE INDEX by_project ON session (project_id); CREATE INDEX by_parent ON session (parent_id);";
-    history.connection.execute_batch(&format!("{indexes} BEGIN")).unwrap();
+/// Fills the database that OpenCode 1 has made with `messages` steps in other projects, and in this one `ses_here`,
+/// which has 500 with their text.
+pub fn history(lab: &Lab, messages: usize) {
+    lab.opencode(&["stats"]).run().success();
+    let connection = History::open(lab).connection;
+    connection.execute_batch("PRAGMA synchronous = OFF; BEGIN").unwrap();
+    let insert = |statement: &str, values: &[&str]| {
+        connection.prepare_cached(statement).unwrap().insert(params_from_iter(values))
+    };
+    let session = |id: &str, project: &str, number: usize| {
+        let _known_already = insert(PROJECT, &[project]);
+        insert(SESSION, &[id, project, &time_of(number).to_string()]).unwrap();
+    };
+    let message = |id: &str, session: &str, number: usize, data: &Value| {
+        insert(MESSAGE, &[id, session, &time_of(number).to_string(), &data.to_string()]).unwrap();
+    };
     for number in 0..messages {
-        let session = format!("ses_{:08}", number / STEPS_PER_SESSION);
+        let id = format!("ses_{:08}", number / STEPS_PER_SESSION);
         if number % STEPS_PER_SESSION == 0 {
-            history.session(Host::One, &session, None, &format!("/projects/{}", number % 7), time_of(number));
+            session(&id, &format!("/projects/{}", number % 7), number);
         }
-        history.message(
-            Host::One,
-            &session,
-            &format!("msg_{number:09}"),
-            time_of(number),
-            "assistant",
-            &billed(number),
-        );
+        message(&format!("msg_{number:09}"), &id, number, &billed(number));
     }
-    history.session(Host::One, "ses_here", None, &sandbox.project().to_string_lossy(), time_of(0));
-    for (number, message) in conversation(500).iter().enumerate() {
+    session("ses_here", &lab.project().to_string_lossy(), 0);
+    for (number, stored) in conversation(500).iter().enumerate() {
         let id = format!("msg_here{number:04}");
-        history.message(Host::One, "ses_here", &id, time_of(number), "assistant", &message["info"]);
-        let insert = "INSERT INTO part VALUES ('prt_' || ?1, ?1, 'ses_here', 0, ?2)";
-        history.connection.execute(insert, [id, message["parts"][0].to_string()]).unwrap();
+        message(&id, "ses_here", number, &stored["info"]);
+        insert(PART, &[&id, &stored["parts"][0].to_string()]).unwrap();
     }
-    history.connection.execute_batch("COMMIT").unwrap();
+    connection.execute_batch("COMMIT").unwrap();
 }
 
 pub fn billed(number: usize) -> Value {

@@ -28,6 +28,7 @@ enum Part {
     Hooks,
     Steps,
     Start,
+    Idle,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -52,6 +53,9 @@ pub fn run(options: &Options) -> Result<()> {
     }
     if wanted(Part::Start) {
         hosts::start();
+    }
+    if wanted(Part::Idle) {
+        hosts::idle()?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Times whole processes, and prints the rows.
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -19,7 +19,13 @@ pub struct Timing {
 
 /// The median, after a first run that warms the caches and finds the peak memory.
 pub fn time(sandbox: &Sandbox, words: &[&str], input: Option<&Path>) -> Result<Timing> {
-    let prepare = |program: &str, arguments: &[&str]| -> Result<Command> {
+    time_afresh(sandbox, words, || input.map(Path::to_owned))
+}
+
+/// `before` runs untimed ahead of each run, and gives the file for its stdin.
+pub fn time_afresh(sandbox: &Sandbox, words: &[&str], mut before: impl FnMut() -> Option<PathBuf>) -> Result<Timing> {
+    let mut prepare = |program: &str, arguments: &[&str]| -> Result<Command> {
+        let input = before();
         let mut command = sandbox.prepare(program, arguments).into_command();
         command.stdin(input.map(File::open).transpose()?.map_or(Stdio::null(), Stdio::from)).stdout(Stdio::null());
         Ok(command)

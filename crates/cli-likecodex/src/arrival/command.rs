@@ -1,11 +1,15 @@
 //! `likecodex trim`: stdin to stdout, trimmed as a shell command's output would be.
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
+use ctxbelt_core::files;
+use ctxbelt_core::progress::Progress;
 
 use super::limits::Treatment;
 use crate::options::{LikecodexOptions, Mode};
+
+const SIZE_LIMIT: u64 = 512 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,10 +27,11 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, mut options: LikecodexOptions) -> Result<()> {
     ensure!(!io::stdin().is_terminal(), "the text is read from stdin; try: cargo test 2>&1 | likecodex trim");
     options.mode = arguments.mode.unwrap_or(options.mode);
-    let mut input = Vec::new();
-    io::stdin().read_to_end(&mut input).context("cannot read stdin")?;
+    let input = files::read_stdin(SIZE_LIMIT)?;
+    let progress = Progress::of("Trimming");
     let treatment = Treatment::of_command(arguments.command.as_deref(), arguments.exit_code, &options);
-    let trimmed = treatment.apply(&String::from_utf8_lossy(&input), "");
+    let trimmed = treatment.apply(&encoding_rs::UTF_8.decode(&input).0, "");
+    drop(progress);
     let mut stdout = io::stdout().lock();
     stdout.write_all(trimmed.as_ref().map_or(&input, |text| text.as_bytes()))?;
     Ok(stdout.flush()?)

@@ -4,6 +4,7 @@ pub mod command;
 mod limits;
 
 use ctxbelt_core::conversation::{Message, Part};
+use ctxbelt_core::files;
 use ctxbelt_core::hooks::{ToolCall, ToolResult};
 use ctxbelt_core::protocol::{Reply, Subscription};
 use ctxbelt_core::{Context, cli};
@@ -64,6 +65,20 @@ pub fn replayed(mut message: Message, options: &LikecodexOptions, vault: &Vault)
         if let Some((shown, _)) = trimmed.filter(|(shown, _)| shown.len() < text.len()) {
             used.result.drain(1..own);
             used.result[0].content = shown;
+        }
+    }
+    message
+}
+
+/// With each trimmed result as large as the host would have left it.
+pub fn untrimmed(mut message: Message, vault: &Vault, count: &mut usize) -> Message {
+    let calls = message.parts.iter_mut().filter_map(|part| if let Part::Tool(call) = part { Some(call) } else { None });
+    for text in calls.flat_map(|call| &mut call.result) {
+        let note = marks::read_trimmed_note(&text.content).filter(|(_, path)| vault.holds(path));
+        if let Some((bytes, mut full)) = note.and_then(|(bytes, path)| Some((bytes, files::read_text(path).ok()??))) {
+            full.truncate(full.floor_char_boundary(bytes));
+            text.content = full;
+            *count += 1;
         }
     }
     message

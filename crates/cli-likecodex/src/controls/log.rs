@@ -8,6 +8,6 @@ use crate::options::LikecodexOptions;
 /// Adds a line. `message` holds counts, and never a session's text.
 pub fn debug(context: &Context, options: &LikecodexOptions, message: impl std::fmt::Display) {
     if options.debug_summaries {
-        log::append(context, TOOL.name, message);
+        log::append(context, TOOL.name, context.now, message);
     }
 }

@@ -24,7 +24,7 @@ const COMPACTION_GUIDANCE: &str = "In the summary, keep to the required format a
 pub fn declare(manifest: &mut Manifest, options: &LikecodexOptions) {
     manifest.env.insert("OPENCODE_LIKECODEX_ACTIVE", "1");
     manifest.env.insert("OPENCODE_LIKECODEX_MODE", options.by_mode("balanced", "strict"));
-    manifest.hooks.extend([Request::system_subscription(), Subscription::on(Hook::Compaction)]);
+    manifest.hooks.extend([Request::system_subscription().essential(), Subscription::on(Hook::Compaction)]);
     if output_cap(options).is_some() {
         manifest.hooks.push(Subscription::on(Hook::Params).reusing());
     }

@@ -39,10 +39,13 @@ pub fn add_policy(request: &Request, call: &Call, context: &Context) -> Result<R
 /// Whether the session has thinking from before we were on. Goes by the messages' times, so the answer is the same
 /// after a restart or a compaction, and in a fork.
 pub fn began_without_us(call: &Call, context: &Context) -> Result<bool> {
-    let since = record(context).update(|record| *record.since.get_or_insert(call.started_at))?;
+    let begin = || record(context).update(|record| *record.since.get_or_insert(call.started_at));
+    // Reading takes no lock, and so works on a full disk.
+    let since = record(context).read()?.since.map_or_else(begin, Ok)?;
     let (Some(id), Some(database)) = (&call.session, Database::open_usual(context)?) else { return Ok(false) };
     let Some(session) = database.session(id)? else { return Ok(false) };
-    Ok(has_thought_before(since, &database.conversation(&session)?.messages))
+    let is_older = database.first_message_at(&session)?.is_some_and(|first| first < since);
+    Ok(is_older && has_thought_before(since, &database.conversation(&session)?.messages))
 }
 
 /// The same for messages at hand, and without writing anything.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ctxbelt_core::conversation::{Message, Part, Role, ToolUse};
+use ctxbelt_core::conversation::{Message, PATH_ARGUMENTS, Part, Role, ToolUse};
 use ctxbelt_core::hooks::WRITING_TOOLS;
 use serde_json::Value;
 
@@ -138,7 +138,7 @@ pub fn is_rule_file(path: &str) -> bool {
 }
 
 pub fn read_path(call: &ToolUse) -> Option<String> {
-    (call.name == "read" && !call.failed).then(|| call.argument(&["filePath", "path"])).flatten()
+    (call.name == "read" && !call.failed).then(|| call.argument(PATH_ARGUMENTS)).flatten()
 }
 
 fn files_shown(call: &ToolUse, what: What) -> Vec<String> {
@@ -158,7 +158,7 @@ pub fn edited_files(call: &ToolUse) -> Vec<String> {
         .unwrap_or_default()
         .lines()
         .filter_map(|line| Some(line.strip_prefix("*** ")?.split_once(" File: ")?.1));
-    ["filePath", "path"].iter().filter_map(|key| input[key].as_str()).chain(patched).map(file_key).collect()
+    PATH_ARGUMENTS.iter().filter_map(|key| input[key].as_str()).chain(patched).map(file_key).collect()
 }
 
 /// A file's name. One call gives its whole path and another a relative one, and a mix-up only keeps more in view.

@@ -62,13 +62,21 @@ impl Policy {
     }
 }
 
-/// The changes to a request's messages. An error is a text that could not be saved, and was left whole.
-pub fn patches(messages: &[Message], policy: &Policy, vault: &Vault) -> (Vec<Patch>, Option<anyhow::Error>) {
+pub struct Plan {
+    /// The changes to a request's messages.
+    pub patches: Vec<Patch>,
+    /// See [`Planner::quiet_steps`].
+    pub quiet_steps: usize,
+    /// Why a text could not be saved, and was left whole.
+    pub failure: Option<anyhow::Error>,
+}
+
+pub fn plan(messages: &[Message], policy: &Policy, vault: &Vault) -> Plan {
     let mut failure = None;
     let mut save = |text: &str| vault.save(text, Copy::Spare).map_err(|error| failure = Some(error)).ok();
     let planner = Planner::through(messages, policy);
     // Last first, so that a removal does not move what a later patch points at.
     let patches =
         planner.items().iter().rev().flat_map(|item| edits::patches(item, messages, policy, &mut save)).collect();
-    (patches, failure)
+    Plan { patches, quiet_steps: if failure.is_none() { planner.quiet_steps() } else { 0 }, failure }
 }

@@ -24,8 +24,11 @@ pub struct Planner<'a> {
     items: Vec<Item>,
     /// For each item, the cache reads that shortening it would have saved.
     wasted: Vec<f64>,
-    /// How many items the last request had.
+    /// The items that are not shortened and bear on a later decision, in order. Each step looks at these alone.
+    open: Vec<usize>,
+    /// How many items the last request had, and their size.
     sent: usize,
+    sent_size: usize,
     steps: usize,
     last_edited: HashMap<String, usize>,
     /// The items of each file's reads, by its whole path.
@@ -33,8 +36,6 @@ pub struct Planner<'a> {
     last_prompt_step: usize,
     last_step_at: Option<i64>,
     is_cold: bool,
-    /// The items before this one precede thinking that is bound to them.
-    frozen: usize,
     /// Bytes so far and at the last request, as OpenCode alone would have sent them.
     stock_size: (usize, usize),
     stock_bill: f64,
@@ -47,14 +48,15 @@ impl<'a> Planner<'a> {
             policy,
             items: vec![],
             wasted: vec![],
+            open: vec![],
             sent: 0,
+            sent_size: 0,
             steps: 0,
             last_edited: HashMap::new(),
             reads: HashMap::new(),
             last_prompt_step: 0,
             last_step_at: None,
             is_cold: false,
-            frozen: 0,
             stock_size: (0, 0),
             stock_bill: 0.0,
             bill: 0.0,
@@ -98,12 +100,15 @@ impl<'a> Planner<'a> {
                 self.last_edited.extend(item.files.iter().map(|file| (file.clone(), self.steps)));
             }
             self.refer_back(&mut item, messages);
+            if item.short_size.is_some() || item.is_todo_list || !item.repeats.is_empty() {
+                self.open.push(self.items.len());
+            }
             self.items.push(item);
             self.wasted.push(0.0);
         }
-        // Signed or not as far as we can tell: a gateway may keep the signature anywhere.
+        // Thinking is bound to all before it, signed or not as far as we can tell: a gateway may keep that anywhere.
         if self.policy.binds_thinking && message.parts.iter().any(|part| matches!(part, Part::Reasoning { .. })) {
-            self.frozen = self.items.len();
+            self.open.clear();
         }
         match message.role {
             Role::Assistant => (self.steps, self.last_step_at) = (self.steps + 1, message.at),
@@ -118,13 +123,10 @@ impl<'a> Planner<'a> {
     /// Decides for the next request. Gives the first item that it changed, if any.
     pub fn request(&mut self) -> Option<usize> {
         let cache = self.policy.cache;
-        let old = self.old_items();
-        for &index in &old {
-            self.wasted[index] += cache.read * self.saving(index) as f64;
-        }
+        let old = self.pay_for_old_items();
 
-        let size = |items: &[Item]| items.iter().map(|item| item.size).sum::<usize>() as f64;
-        let (cached, new) = (size(&self.items[..self.sent]), size(&self.items[self.sent..]));
+        let added: usize = self.items[self.sent..].iter().map(|item| item.size).sum();
+        let (cached, new) = (self.sent_size as f64, added as f64);
         let fixed = FIXED_PREFIX * if self.steps == 0 { cache.write } else { cache.read };
         self.bill += fixed + cache.read * cached + cache.write * new;
         self.stock_bill += fixed
@@ -133,7 +135,7 @@ impl<'a> Planner<'a> {
         self.stock_size.1 = self.stock_size.0;
 
         let chosen = if std::mem::take(&mut self.is_cold) { Some((0, 0.0)) } else { self.best_rewrite(&old, cached) };
-        self.sent = self.items.len();
+        (self.sent, self.sent_size) = (self.items.len(), self.sent_size + added);
         let (first, extra) = chosen?;
         let payback =
             PAYBACK_STEPS * cache.read * old[first..].iter().map(|&index| self.saving(index)).sum::<usize>() as f64;
@@ -142,10 +144,40 @@ impl<'a> Planner<'a> {
         }
         self.bill += extra;
         for &index in &old[first..] {
+            self.sent_size -= self.saving(index);
             let item = &mut self.items[index];
             (item.size, item.is_shortened) = (item.short_size.unwrap_or(item.size), true);
         }
+        self.open.retain(|&index| !self.items[index].is_shortened);
         old.get(first).copied()
+    }
+
+    /// For how many steps after the last request no edit can be due, if they bring no prompt and read no file again.
+    ///
+    /// It plays steps that add nothing. Real ones only make an edit dearer or keep more in view, until they grow old
+    /// themselves or replace the todo list.
+    pub fn quiet_steps(mut self) -> usize {
+        let Policy { cache, recent_steps, binds_thinking, .. } = *self.policy;
+        // Where thinking is bound, a change that came late would fail the request, so every step is looked at.
+        if binds_thinking || cache.write < cache.read {
+            return 0;
+        }
+        self.open.iter().for_each(|&index| self.items[index].is_todo_list = false);
+        let is_quiet = |_: &usize| {
+            self.steps += 1;
+            let old = self.pay_for_old_items();
+            self.best_rewrite(&old, self.sent_size as f64).is_none()
+        };
+        (0..recent_steps).take_while(is_quiet).count()
+    }
+
+    /// Gives them, after noting what one more request wastes on each.
+    fn pay_for_old_items(&mut self) -> Vec<usize> {
+        let old = self.old_items();
+        for &index in &old {
+            self.wasted[index] += self.policy.cache.read * self.saving(index) as f64;
+        }
+        old
     }
 
     /// From which of `old` on to shorten, and what that adds to this request's bill. `None` while it does not pay.
@@ -173,9 +205,7 @@ impl<'a> Planner<'a> {
         let is_in_work =
             |file: &String| self.last_edited.get(file).is_some_and(|step| step + working_steps >= self.steps);
         let (mut old, mut referred_to, mut todo_list) = (Vec::new(), HashSet::new(), None);
-        for (index, item) in
-            self.items.iter().enumerate().skip(self.frozen).rev().filter(|(_, item)| !item.is_shortened)
-        {
+        for (index, item) in self.open.iter().rev().map(|&index| (index, &self.items[index])) {
             let is_current_list =
                 item.is_todo_list && *todo_list.get_or_insert((item.message, item.part)) == (item.message, item.part);
             let stays = item.short_size.is_none_or(|short| short >= item.size)

@@ -47,12 +47,16 @@ impl Bench {
         Self { policy: Policy::new(&LikecodexOptions::default(), &model, cache, &vault), vault, _home: home }
     }
 
-    /// The messages as the shim would leave them.
-    fn sent(&self, messages: &[Value]) -> Vec<Value> {
+    fn plan(&self, messages: &[Value]) -> Plan {
         let text = serde_json::to_string(messages).unwrap();
         let conversation = Conversation::decode(serde_json::from_str::<Vec<&RawValue>>(&text).unwrap()).unwrap();
+        plan(&conversation.messages, &self.policy, &self.vault)
+    }
+
+    /// The messages as the shim would leave them.
+    fn sent(&self, messages: &[Value]) -> Vec<Value> {
         let mut payload = json!({ "messages": messages });
-        for patch in patches(&conversation.messages, &self.policy, &self.vault).0 {
+        for patch in self.plan(messages).patches {
             match patch {
                 Patch::Set { path, value, .. } => *payload.pointer_mut(&path).unwrap() = value,
                 Patch::Remove { path } => {
@@ -180,6 +184,7 @@ fn any_message() -> impl Strategy<Value = Value> {
             json!({"filePath": name, "content": file("é", 0..to)}),
             "done"
         )),
+        (1..100usize).prop_map(|to| step("todowrite", json!({}), &file("list", 0..to))),
         (1..300usize).prop_map(|to| step("bash", json!({}), &file("log", 0..to))),
     ];
     prop_oneof![
@@ -191,7 +196,7 @@ fn any_message() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, rng_seed: proptest::test_runner::RngSeed::Fixed(5), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig::with_cases(24))]
 
     #[test]
     fn calls_results_prompts_and_signed_reasoning_survive(messages in prop::collection::vec(any_message(), 20..60)) {
@@ -209,6 +214,23 @@ proptest! {
         for (index, message) in sent.iter().enumerate().filter(|(_, message)| message.to_string().contains("are the same as")) {
             let above: String = sent[..=index].iter().map(Value::to_string).collect();
             prop_assert!(output(&messages[index]).lines().all(|line| above.contains(line)), "{message}");
+        }
+    }
+
+    #[test]
+    fn quiet_steps_change_no_patch(messages in prop::collection::vec(any_message(), 40..70), has_breakpoints: bool) {
+        let bench = Bench::new("qwen3-max", if has_breakpoints { Cache::BREAKPOINT } else { Cache::PREFIX });
+        let plans: Vec<_> = (0..=messages.len()).map(|end| bench.plan(&messages[..end])).collect();
+        let is_foreseen = |&index: &usize| {
+            let call = messages[index]["parts"].as_array().unwrap().last().unwrap();
+            let is_reread = call["tool"] == "read" && json!(messages[..index]).to_string().contains(&call["state"]["input"].to_string());
+            messages[index]["info"]["role"] == "assistant" && !is_reread
+        };
+        prop_assert!(plans.iter().any(|plan| plan.quiet_steps > 0));
+        for (end, plan) in plans.iter().enumerate() {
+            for index in (end..messages.len()).take(plan.quiet_steps).take_while(is_foreseen) {
+                prop_assert_eq!(&plans[index + 1].patches, &plan.patches, "from {} to {}", end, index + 1);
+            }
         }
     }
 

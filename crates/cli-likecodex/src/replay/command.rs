@@ -7,7 +7,8 @@ use anyhow::{Context as _, Result};
 use ctxbelt_core::conversation::{Conversation, Export};
 use ctxbelt_core::history::Database;
 use ctxbelt_core::models::Models;
-use ctxbelt_core::terminal::{HEADING, MUTED, grouped, pad};
+use ctxbelt_core::progress::Progress;
+use ctxbelt_core::terminal::{self, HEADING, MUTED, grouped, pad};
 use ctxbelt_core::tokens::Encoding;
 use ctxbelt_core::{Context, cli};
 use serde::Serialize;
@@ -18,6 +19,9 @@ use crate::history::Policy;
 use crate::options::{LikecodexOptions, Mode};
 use crate::rules::{Cache, price_of};
 use crate::vault::Vault;
+
+/// With fewer, the table goes without its token counts.
+const WIDE_COLUMNS: usize = 72;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -67,6 +71,7 @@ pub fn run(arguments: Arguments, mut options: LikecodexOptions, context: &Contex
     };
 
     let (mut rows, mut total) = (Vec::new(), Row { name: "Pooled".into(), ..Row::default() });
+    let progress = Progress::counting("Replaying", sources.len());
     for source in sources {
         let (name, conversation) = load(source, database.as_ref(), context)?;
         let model = conversation.last_model();
@@ -87,14 +92,16 @@ pub fn run(arguments: Arguments, mut options: LikecodexOptions, context: &Contex
             prefix_tokens: prefix_tokens(&conversation, encoding) + encoding.count(crate::controls::POLICY),
             rereads: Rereads::Simulated,
         };
-        let stock = player.stock(conversation.messages.iter().cloned());
-        let ours = player
-            .play(conversation.messages.into_iter().map(|message| arrival::replayed(message, &options, &vault)))
-            .bill;
+        let untrimmed = |message| arrival::untrimmed(message, &vault, &mut 0);
+        let messages: Vec<_> = conversation.messages.into_iter().map(untrimmed).collect();
+        let stock = player.stock(messages.iter().cloned());
+        let ours = player.play(messages.into_iter().map(|message| arrival::replayed(message, &options, &vault))).bill;
         total.stock += stock;
         total.ours += ours;
         rows.push(Row { name, stock, ours, change: ours.change_from(stock) });
+        progress.advance(1);
     }
+    drop(progress);
     total.change = total.ours.change_from(total.stock);
     if arguments.json {
         let Row { stock, ours, change, .. } = total;
@@ -103,7 +110,7 @@ pub fn run(arguments: Arguments, mut options: LikecodexOptions, context: &Contex
         );
     }
     rows.extend((rows.len() > 1).then_some(total));
-    cli::print(&table(&rows)?)
+    cli::print(&table(&rows, terminal::columns(context).unwrap_or(usize::MAX))?)
 }
 
 fn load(source: Option<&str>, database: Option<&Database>, context: &Context) -> Result<(String, Conversation)> {
@@ -113,29 +120,26 @@ fn load(source: Option<&str>, database: Option<&Database>, context: &Context) ->
             Export::read(path)?.conversation,
         ));
     }
-    let database = database.with_context(|| {
-        format!("there is no such file, and no database at {}", Database::usual_path(context).display())
+    let database = database.with_context(|| match source {
+        Some(name) => format!("there is no file {name}, and {}", Database::absence(context)),
+        None => Database::absence(context),
     })?;
     let session = database.pick_session(source, context.project_root())?;
     Ok((session.id.clone(), database.conversation(&session)?))
 }
 
-fn table(rows: &[Row]) -> Result<String> {
-    let mut table = format!(
-        "{HEADING}{:22} {:>5} {:>13} {:>13} {:>6} {:>5} {:>9}{HEADING:#}\n",
-        "Conversation", "Steps", "Stock tokens", "Our tokens", "Bill", "Edits", "Re-reads"
-    );
+fn table(rows: &[Row], columns: usize) -> Result<String> {
+    let line = |[name, steps, before, after, change, edits, rereads]: [&str; 7]| {
+        let tokens = if columns < WIDE_COLUMNS { String::new() } else { format!(" {before:>13} {after:>13}") };
+        let figures = format!(" {steps:>5}{tokens} {change:>6} {edits:>5} {rereads:>9}");
+        pad(name, columns.saturating_sub(figures.len()).clamp(8, 22)) + &figures
+    };
+    let heading = line(["Conversation", "Steps", "Stock tokens", "Our tokens", "Bill", "Edits", "Re-reads"]);
+    let mut table = format!("{HEADING}{heading}{HEADING:#}\n");
     for Row { name, stock, ours, change } in rows {
-        let (before, after, rereads) =
-            (grouped(stock.tokens), grouped(ours.tokens), format!("{}/{}", ours.rereads, ours.edit_steps));
-        writeln!(
-            table,
-            "{} {:>5} {before:>13} {after:>13} {:>+5.0}% {:>5} {rereads:>9}",
-            pad(name, 22),
-            stock.requests,
-            change * 100.0,
-            ours.rewrites
-        )?;
+        let [steps, before, after] = [stock.requests.to_string(), grouped(stock.tokens), grouped(ours.tokens)];
+        let (change, rereads) = (format!("{:+.0}%", change * 100.0), format!("{}/{}", ours.rereads, ours.edit_steps));
+        writeln!(table, "{}", line([name, &steps, &before, &after, &change, &ours.rewrites.to_string(), &rereads]))?;
     }
     writeln!(
         table,

@@ -1,6 +1,6 @@
 //! What hiding costs a model: before it can edit lines that the request no longer shows, it has to read them again.
 
-use ctxbelt_core::conversation::{Message, Part, Role, ToolUse};
+use ctxbelt_core::conversation::{Message, PATH_ARGUMENTS, Part, Role, ToolUse};
 use serde_json::Value;
 
 /// A shorter line, such as a closing brace, is to be found anywhere.
@@ -41,7 +41,7 @@ pub fn step_for<'a>(
         let before = missing.len();
         missing.retain(|line| !text.contains(line.as_str()));
         if missing.len() < before {
-            let path = call.argument(&["filePath", "path"]).unwrap_or_default();
+            let path = call.argument(PATH_ARGUMENTS).unwrap_or_default();
             step.parts.push(Part::Tool(ToolUse::made_up("read", &serde_json::json!({"filePath": path}), text)));
         }
     }
@@ -52,7 +52,7 @@ pub fn step_for<'a>(
 pub fn only_reads(step: &Message, is_meant: impl Fn(&str) -> bool) -> bool {
     let looks = |call: &ToolUse| {
         matches!(call.name.as_str(), "read" | "grep")
-            && call.argument(&["filePath", "path"]).is_some_and(|path| is_meant(&path))
+            && call.argument(PATH_ARGUMENTS).is_some_and(|path| is_meant(&path))
     };
     calls(step).next().is_some() && calls(step).all(looks)
 }

@@ -3,6 +3,7 @@
 //! A line's worth comes from its own words, from a failure nearby, or from being close to either end. Repeats lose some.
 
 use std::collections::HashMap;
+use std::hint::select_unpredictable;
 
 use super::clean;
 use super::excerpt::{Excerpt, usual_width};
@@ -174,6 +175,7 @@ fn repeats(lines: &[&str]) -> Vec<u32> {
 
 /// A hash of a line's letters. A collision only lowers a line's worth a little.
 fn wording(line: &str) -> u64 {
-    let letters = line.bytes().filter(|&byte| byte >= b'A');
-    letters.fold(0, |hash: u64, byte| hash.wrapping_mul(33) ^ u64::from(byte))
+    // A branch here would be mispredicted at the end of every word.
+    line.bytes()
+        .fold(0, |hash: u64, byte| select_unpredictable(byte >= b'A', hash.wrapping_mul(33) ^ u64::from(byte), hash))
 }

@@ -87,8 +87,10 @@ impl Vault {
             self.note_database()?;
         }
         match self.age(path) {
-            // A file's age is the time since it was last wanted.
-            Some(age) if age > HOUR => File::options().append(true).open(path)?.set_modified(self.now)?,
+            // A file's age is the time since it was last wanted. On a read-only disk it is safe without that.
+            Some(age) if age > HOUR => {
+                drop(File::options().append(true).open(path).and_then(|file| file.set_modified(self.now)))
+            }
             Some(_) => {}
             None => {
                 let (tally, blocks) = (self.folder.join(TALLY), blocks_for(text.len() as u64));

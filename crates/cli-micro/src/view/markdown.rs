@@ -51,4 +51,12 @@ mod tests {
     fn a_fence_in_the_text_cannot_close_ours() {
         assert_eq!(super::fenced("T", "a `b`\n````\n"), "### T\n\n`````\na `b`\n````\n`````");
     }
+
+    proptest::proptest! {
+        #[test]
+        fn any_text_stays_inside_its_fence(text in "[`a\n]{0,20}") {
+            let block = super::fenced("T", &text);
+            assert_eq!(block.matches(block.lines().last().unwrap()).count(), 2);
+        }
+    }
 }

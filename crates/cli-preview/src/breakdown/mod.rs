@@ -115,8 +115,7 @@ fn of_session(id: &str, context: &Context) -> Result<Option<Breakdown>> {
 
 fn of_snapshot(session: &str, mut snapshot: Snapshot, context: &Context) -> Result<Breakdown> {
     if !snapshot.unseen_servers.is_empty() {
-        let mut there = context.clone();
-        there.directory.clone_from(&snapshot.directory);
+        let there = context.at(&snapshot.directory);
         snapshot.add_measured(&Measured::load(&there, &HostConfig::load(&there, Generation::One)?));
     }
     let provider_tokens =
@@ -128,13 +127,14 @@ fn of_snapshot(session: &str, mut snapshot: Snapshot, context: &Context) -> Resu
 fn provider_count(session: &str, snapshot: &Snapshot, context: &Context) -> Result<Option<u64>> {
     let Some(database) = Database::open_usual(context)? else { return Ok(None) };
     let Some(session) = database.session(session)? else { return Ok(None) };
-    let mut last = None;
+    // Later steps may have ended whose requests have yet to be noted.
+    let mut later = Vec::new();
     database.steps(&session, snapshot.step_from, |step| {
         if step.origin == Origin::Own && !step.is_compaction {
-            last = last.max(Some((step.at, step.usage.prompt())));
+            later.push((step.at, step.usage.prompt()));
         }
     })?;
-    Ok(last.map(|(_, tokens)| tokens))
+    Ok(later.into_iter().min().map(|(_, tokens)| tokens))
 }
 
 fn of_stored(

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use ctxbelt_core::Context;
 use ctxbelt_core::attribution::{Category, Kind, Piece};
-use ctxbelt_core::conversation::{Message, ModelId, Part};
+use ctxbelt_core::conversation::{Message, ModelId, PATH_ARGUMENTS, Part};
 use ctxbelt_core::hooks::{Sent, ToolRules};
 use ctxbelt_core::store::{Document, short_hash};
 use ctxbelt_core::tokens::Encoding;
@@ -131,9 +131,7 @@ fn count(pieces: &[Piece], encoding: Encoding, known: &HashMap<&str, usize>) -> 
         let hash = short_hash(piece.text.as_bytes());
         let tokens = known.get(hash.as_str()).copied().unwrap_or_else(|| encoding.count(&piece.text));
         let file = match (piece.kind, piece.category) {
-            (Kind::Call(_, call), Category::ToolArguments | Category::ToolResults) => {
-                call.argument(&["filePath", "path"])
-            }
+            (Kind::Call(_, call), Category::ToolArguments | Category::ToolResults) => call.argument(PATH_ARGUMENTS),
             _ => None,
         };
         Counted {

@@ -113,3 +113,18 @@ fn is_identifier(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c))
 }
+
+#[cfg(test)]
+mod tests {
+    proptest::proptest! {
+        #[test]
+        fn any_web_of_references_gives_a_bounded_signature(links in proptest::collection::vec((0..6usize, 0..6usize, 0..6usize), 1..6)) {
+            use serde_json::json;
+            let to = |number| json!({"$ref": format!("#/$defs/{number}")});
+            let definition = |&(a, b, c)| json!({"type": "object", "properties": {"a": to(a), "b": {"anyOf": [to(b), {"type": "array", "items": to(c)}]}}});
+            let input_schema = json!({"$ref": "#/$defs/0", "$defs": Vec::from_iter(links.iter().map(definition))});
+            let signature = super::of("s", &super::ListedTool { name: "t".into(), description: None, input_schema, output_schema: json!(null) });
+            assert!(signature.len() < 100_000 && signature.matches('{').count() == signature.matches('}').count());
+        }
+    }
+}

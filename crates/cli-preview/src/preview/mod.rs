@@ -17,9 +17,6 @@ use crate::options::PreviewOptions;
 use crate::report::{Budget, Report};
 use crate::{TOOL, breakdown};
 
-/// Apart from 1, an error, and 2, a wrong argument.
-const OVER_BUDGET: u8 = 3;
-
 /// Show what a new OpenCode session costs before you type, without making a request
 #[derive(clap::Parser)]
 #[command(name = "context-preview", version, args_conflicts_with_subcommands = true)]
@@ -39,7 +36,7 @@ pub struct Arguments {
     #[arg(long)]
     measure_mcp: bool,
     /// Measure without asking
-    #[arg(long, requires = "measure_mcp")]
+    #[arg(short, long, requires = "measure_mcp")]
     yes: bool,
     /// Print JSON
     #[arg(long)]
@@ -87,7 +84,7 @@ fn judge(cost: &FixedCost, Budget { limit, over }: Budget) -> ExitCode {
     if over > 0 {
         let (over, limit) = (counted(over, "token"), grouped(limit));
         cli::warn(format_args!("a new session costs {}: {over} over the budget of {limit}", total.label()));
-        return ExitCode::from(OVER_BUDGET);
+        return ExitCode::from(cli::OVER_BUDGET);
     }
     if !total.complete {
         cli::warn("the total is within the budget, but leaves out what is not measured");

@@ -57,3 +57,15 @@ fn text(value: &str) -> String {
     };
     printable(value).split(';').map(guarded).collect::<Vec<_>>().join(";")
 }
+
+#[cfg(test)]
+mod tests {
+    proptest::proptest! {
+        #[test]
+        fn no_cell_starts_a_formula(value in r#"[=+@;" \t\r\na-]{0,12}"#) {
+            for cell in super::text(&value).split(';') {
+                assert!(!cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@', '\t', '\r']), "{cell:?}");
+            }
+        }
+    }
+}

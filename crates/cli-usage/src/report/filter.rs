@@ -13,13 +13,13 @@ use jiff::tz::TimeZone;
 #[command(next_help_heading = "Filters")]
 pub struct FilterArguments {
     /// The first day to count, as YYYY-MM-DD or YYYYMMDD
-    #[arg(long, value_name = "DAY")]
+    #[arg(long, value_name = "DAY", value_parser = day)]
     since: Option<Date>,
     /// The last day to count
-    #[arg(long, value_name = "DAY")]
+    #[arg(long, value_name = "DAY", value_parser = day)]
     until: Option<Date>,
     /// Where days begin, such as UTC, Asia/Tokyo or +05:30 [default: local]
-    #[arg(long, value_name = "ZONE", allow_hyphen_values = true, value_parser = |zone: &str| DateTimeParser::new().parse_time_zone(zone))]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true, value_parser = zone)]
     timezone: Option<TimeZone>,
     /// Only this project: a path (`.` for the current one), or its folder's name
     #[arg(long)]
@@ -43,6 +43,14 @@ pub struct Project {
     root: PathBuf,
 }
 
+fn day(typed: &str) -> Result<Date, &'static str> {
+    typed.parse().map_err(|_| "expected a day that exists, as 2027-01-31 or 20270131")
+}
+
+fn zone(typed: &str) -> Result<TimeZone, &'static str> {
+    DateTimeParser::new().parse_time_zone(typed).map_err(|_| "expected a zone such as UTC, Asia/Tokyo or +05:30")
+}
+
 impl FilterArguments {
     pub fn resolve(self, context: &Context) -> Result<Filter> {
         let Self { since, until, timezone, project, model } = self;
@@ -50,10 +58,9 @@ impl FilterArguments {
             ensure!(since <= until, "--since {since} is after --until {until}");
         }
         let project = project.map(|typed| {
-            let mut there = context.clone();
             let path = context.resolve(&context.directory, &typed);
             // `.` and `..` mean the project around them. Any other path is taken as it is, and may be long gone.
-            there.directory = path.canonicalize().unwrap_or(path);
+            let there = context.at(path.canonicalize().unwrap_or(path));
             let root = if matches!(typed.as_str(), "." | "..") { there.project_root() } else { &there.directory };
             Project { root: root.to_owned(), typed }
         });

@@ -71,7 +71,10 @@ fn parse(text: &str, start: &Place) -> Result<Frontmatter, Fault> {
     let (language, rest) = rest.split_at(rest.find('\n').unwrap_or(rest.len()));
     let (block, is_closed) = rest.split_once(CLOSING_FENCE).map_or((rest, false), |(block, _)| (block, true));
     if !["", "yaml", "yml", "json"].contains(&language.trim().to_lowercase().as_str()) {
-        return Err(start.fault("the opening --- must be alone on its line"));
+        return Err(start.fault(match language.trim_end().contains('\r') {
+            true => "its lines end in a carriage return alone; save it with LF or CRLF",
+            false => "the opening --- must be alone on its line",
+        }));
     }
 
     let draft = Draft::new(block);

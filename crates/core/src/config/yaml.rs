@@ -55,6 +55,7 @@ fn explain(error: &ScanError, draft: &Draft) -> String {
         UnexpectedCharacter { character } => {
             return format!("a value that starts with \"{character}\" must be in quotes");
         }
+        _ if line.contains(":\u{a0}") => "a no-break space follows the colon; type an ordinary space",
         _ if end_of_brackets(line).is_some() => "text follows the closing bracket; put the whole value in quotes",
         MappingValueNotAllowed | InvalidColonPlacement => "a value holds \": \"; put it in quotes",
         SimpleKeyExpected | InvalidSimpleKey => "a line is neither \"key: value\" nor indented to continue one",

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -37,6 +37,7 @@ impl Export {
             files::read_up_to(path, SIZE_LIMIT)?.with_context(|| format!("there is no file {}", path.display()))?;
         let text = files::decode(&bytes);
         drop(bytes);
+        ensure!(!text.trim().is_empty(), "{} is empty", path.display());
         let text = jsonc::plain(&text, path)?;
         let parse = || {
             let mut raw: Raw = serde_json::from_str(&text)?;

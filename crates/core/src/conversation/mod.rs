@@ -17,6 +17,9 @@ use crate::hooks::Text;
 use crate::protocol::Patch;
 use crate::usage::Usage;
 
+/// What each generation's tools call the file that they work on.
+pub const PATH_ARGUMENTS: &[&str] = &["filePath", "path"];
+
 /// Only what a model is sent: not ignored text, or a step that failed before it said anything.
 #[derive(Debug, Default)]
 pub struct Conversation {
@@ -91,7 +94,7 @@ pub struct ToolUse {
     pub input: Box<RawValue>,
     pub result: Vec<Text>,
     pub failed: bool,
-    /// A shell command's. It is missing from OpenCode 2's requests.
+    /// A shell command's. It is missing from requests.
     pub exit_code: Option<i32>,
     /// Where a payload has its id and its arguments.
     id_pointer: String,
@@ -99,6 +102,16 @@ pub struct ToolUse {
 }
 
 impl Conversation {
+    /// The bulk of a hook's `messages` that is not text for the model: copies for the screen, diffs and images.
+    pub const UNREAD: &[&str] = &[
+        "/messages/*/info/summary/diffs",
+        "/messages/*/parts/*/url",
+        "/messages/*/parts/*/state/metadata",
+        "/messages/*/parts/*/state/attachments/*/url",
+        "/messages/*/content/*/media",
+        "/messages/*/content/*/result/value/*/uri",
+    ];
+
     /// From a hook's `messages`, an export's, or the database's rows.
     pub fn decode<'a>(messages: impl IntoIterator<Item = &'a RawValue>) -> Result<Self> {
         #[derive(Deserialize)]

@@ -18,12 +18,18 @@ const FROM_TWO_WITH_PARTS: &str = "SELECT json_set(m.data, '$.id', m.id, '$.type
     m.data -> '$.content', '[]'))) FROM session_message m WHERE session_id = ?1 ORDER BY seq";
 
 impl Database {
+    /// When its first message was made. In a fork, that is before the session was.
+    pub fn first_message_at(&self, session: &Session) -> Result<Option<i64>> {
+        let tables = [session.in_one.then_some("message"), session.in_two.then_some("session_message")];
+        let times: Vec<_> = self.reading(|| {
+            tables.into_iter().flatten().map(|table| self.message_time("min", table, session)).collect::<Result<_, _>>()
+        })?;
+        Ok(times.into_iter().flatten().min())
+    }
+
     pub fn conversation(&self, session: &Session) -> Result<Conversation> {
         self.reading(|| {
-            let latest = |table: &str| {
-                let query = format!("SELECT max(time_created) FROM {table} WHERE session_id = ?1");
-                self.connection.query_row(&query, [&session.id], |row| row.get::<_, Option<i64>>(0))
-            };
+            let latest = |table| self.message_time("max", table, session);
             let from_one = session.in_one && (!session.in_two || latest("message")? >= latest("session_message")?);
             let from_two = if self.tables.parts_of_two { FROM_TWO_WITH_PARTS } else { FROM_TWO };
             let mut statement = self.connection.prepare(if from_one { FROM_ONE } else { from_two })?;
@@ -33,5 +39,10 @@ impl Database {
             }
             Conversation::decode(messages.iter().map(|message| &**message))
         })
+    }
+
+    fn message_time(&self, aggregate: &str, table: &str, session: &Session) -> rusqlite::Result<Option<i64>> {
+        let query = format!("SELECT {aggregate}(time_created) FROM {table} WHERE session_id = ?1");
+        self.connection.query_row(&query, [&session.id], |row| row.get(0))
     }
 }

@@ -44,6 +44,15 @@ impl Database {
         path.exists().then(|| Self::open(&path)).transpose()
     }
 
+    /// For a command that can do nothing without it.
+    pub fn require_usual(context: &Context) -> Result<Self> {
+        Self::open_usual(context)?.with_context(|| Self::absence(context))
+    }
+
+    pub fn absence(context: &Context) -> String {
+        format!("there is no OpenCode database at {}; run OpenCode once first", Self::usual_path(context).display())
+    }
+
     pub fn open(path: &Path) -> Result<Self> {
         ensure!(path.is_file(), "there is no OpenCode database at {}", path.display());
         let open = || -> Result<Self> {

@@ -14,13 +14,23 @@ pub struct Tables {
     pub one: bool,
     pub two: bool,
     pub parts_of_two: bool,
+    /// Where each generation lists a project's checkouts other than the first.
+    pub sandboxes: bool,
+    pub worktrees: bool,
 }
 
 impl Tables {
     pub fn of(connection: &Connection) -> Result<Self> {
         let names = strings(connection, "SELECT name FROM sqlite_schema WHERE type = ?1", "table")?;
         let has = |table: &str| names.iter().any(|name| name == table);
-        let tables = Self { one: has("session"), two: has("session_v2"), parts_of_two: has("session_part") };
+        let columns_of = |table| strings(connection, "SELECT name FROM pragma_table_info(?1)", table);
+        let tables = Self {
+            one: has("session"),
+            two: has("session_v2"),
+            parts_of_two: has("session_part"),
+            sandboxes: columns_of("project")?.iter().any(|name| name == "sandboxes"),
+            worktrees: has("worktree"),
+        };
         ensure!(
             tables.one || tables.two,
             "unknown schema: it has neither OpenCode 1's nor OpenCode 2's sessions; {UPGRADE}"
@@ -38,7 +48,7 @@ impl Tables {
             (tables.two, "session_message", &MESSAGE_COLUMNS),
         ];
         for (_, table, columns) in expected.into_iter().filter(|(wanted, ..)| *wanted) {
-            let found = strings(connection, "SELECT name FROM pragma_table_info(?1)", table)?;
+            let found = columns_of(table)?;
             for column in columns {
                 ensure!(
                     found.iter().any(|name| name == column),

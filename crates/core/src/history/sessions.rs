@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use rusqlite::{Row, ToSql};
 
 use super::Database;
+use super::schema::Tables;
 use crate::usage::Usage;
 
 #[derive(Clone, Debug)]
@@ -74,7 +75,9 @@ impl Database {
     /// The one used last in `root` or below it, subagents aside.
     pub fn latest_session(&self, root: &Path) -> Result<Option<Session>> {
         let (root, below) = root_and_below(root);
-        let condition = format!("s.parent_id IS NULL AND {IN_ROOT} ORDER BY s.time_updated DESC LIMIT 1");
+        // The plus keeps SQLite from the index of parents, which has every session.
+        let in_root = self.in_root(&root)?;
+        let condition = format!("+s.parent_id IS NULL AND {in_root} ORDER BY s.time_updated DESC LIMIT 1");
         let Some(latest) = self.select(&condition, &[&root, &below])?.into_iter().max_by_key(|session| session.updated)
         else {
             return Ok(None);
@@ -85,13 +88,14 @@ impl Database {
     /// Those in `root` or below it, and in the repository's other worktrees and clones, which OpenCode gives one id.
     pub fn project_sessions(&self, root: &Path) -> Result<Vec<Session>> {
         let (root, below) = root_and_below(root);
+        let in_root = self.in_root(&root)?;
         let ids_in = |table| {
             format!(
-                " UNION SELECT p.id FROM {table} s JOIN project p ON p.id = s.project_id WHERE p.worktree != '/' AND {IN_ROOT}"
+                " UNION SELECT p.id FROM {table} s JOIN project p ON p.id = s.project_id WHERE p.worktree != '/' AND {in_root}"
             )
         };
         let ids: String = self.session_tables().map(ids_in).collect();
-        let condition = format!("{IN_ROOT} OR s.project_id IN (SELECT id FROM project WHERE worktree = ?1{ids})");
+        let condition = format!("{in_root} OR s.project_id IN (SELECT id FROM project WHERE worktree = ?1{ids})");
         self.select(&condition, &[&root, &below])
     }
 
@@ -108,6 +112,20 @@ impl Database {
             }
         }
         Ok(found.into_values().collect())
+    }
+
+    /// [`IN_ROOT`], through an index where OpenCode knows the root as a checkout. Sessions have none by directory.
+    fn in_root(&self, root: &str) -> Result<String> {
+        let Tables { sandboxes, worktrees, .. } = self.tables;
+        let owners = format!(
+            "SELECT id FROM project WHERE worktree = ?1{}{}",
+            if sandboxes { " OR instr(sandboxes, json_quote(?1))" } else { "" },
+            if worktrees { " UNION SELECT project_id FROM worktree WHERE directory = ?1" } else { "" },
+        );
+        let is_known = self.reading(|| self.connection.prepare(&owners)?.exists([root]))?;
+        // Before `git init`, its sessions belonged to a project above it, at the least to "/".
+        let around = "SELECT id FROM project WHERE instr(?2, worktree) = 1";
+        Ok(if is_known { format!("s.project_id IN ({owners} UNION {around}) AND {IN_ROOT}") } else { IN_ROOT.into() })
     }
 
     pub(super) fn lifetimes(&self) -> Result<&[Lifetime]> {

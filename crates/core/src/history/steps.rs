@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::sessions::LONGEST_TURN;
 use super::{Database, Session};
+use crate::progress::Progress;
 use crate::usage::{HostTokens, Usage};
 
 /// Past this, threads mostly wait for the disk, and each has a page cache of its own.
@@ -113,6 +114,7 @@ impl Database {
         // Neighbours share pages, so each thread takes a run of them.
         const RUN: usize = 16;
         let next = AtomicUsize::new(0);
+        let progress = Progress::counting("Reading sessions", sessions.len());
         let share = |database: &Database| {
             let mut result = T::default();
             loop {
@@ -121,6 +123,7 @@ impl Database {
                     return Ok(result);
                 }
                 (start..sessions.len().min(start + RUN)).try_for_each(|index| work(database, index, &mut result))?;
+                progress.advance(RUN);
             }
         };
         let threads = std::thread::available_parallelism()

@@ -6,8 +6,8 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::Text;
-use crate::conversation::{Conversation, ModelId};
-use crate::protocol::{Call, Hook, Patch, Subscription};
+use crate::conversation::{Conversation, ModelId, PATH_ARGUMENTS};
+use crate::protocol::{Call, Hook, Lease, Patch, Subscription};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -67,8 +67,18 @@ impl Request {
     pub fn history_subscription() -> Subscription {
         Subscription::on(Hook::Request)
             .fields(&["messages"])
+            .omitting(Conversation::UNREAD)
             .when(json!({"/kind": "chat"}))
             .when(json!({"/kind": ["compaction", "aside"], "/system": {"exists": true}}))
+    }
+
+    /// For a reply that `steps` more steps cannot change, unless they come with a prompt, with text that is
+    /// synthetic or ignored, or with a path that was named before.
+    pub fn lease_for(steps: usize) -> Option<Lease> {
+        // OpenCode 2 may send a tool's image as the user's.
+        let never = [r#""role":"user""#, r#""type":"media""#, r#""synthetic":true"#, r#""ignored":true"#];
+        let at_most = never.map(|text| (text, 0)).into_iter().chain([(r#""role":"assistant""#, steps)]).collect();
+        (steps > 0).then_some(Lease { list: "messages", at_most, distinct: PATH_ARGUMENTS })
     }
 
     /// Asks for the system prompt of each step, and of what shares a step's cached prefix, when it is new to a session.

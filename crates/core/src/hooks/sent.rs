@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::ServerStatus;
 use crate::Generation;
-use crate::conversation::{Conversation, ModelId};
+use crate::conversation::{Conversation, ModelId, Role};
 use crate::permissions::{HostRule, hides_tool};
 use crate::protocol::{Call, Hook, Subscription};
 
@@ -70,14 +70,21 @@ struct Payload<'a> {
 impl Sent {
     /// Every step's request, with those of `system`, `messages`, `tools`, `rules` and `servers` that are named.
     pub fn subscription(fields: &'static [&'static str]) -> Subscription {
-        Subscription::on(Hook::Sent).fields(fields).observing()
+        Subscription::on(Hook::Sent).fields(fields).omitting(Conversation::UNREAD).observing()
     }
 
     /// The earliest time that the database can give this request's step. OpenCode 2 dates a step after its request is
     /// built, and OpenCode 1 shortly before.
     pub fn step_from(&self, previous_request_at: i64) -> i64 {
         const LONGEST_PREPARATION_MS: i64 = 60_000;
-        if self.lacks_server_tools { previous_request_at.max(self.at - LONGEST_PREPARATION_MS) + 1 } else { self.at }
+        // The previous request that was seen need not be the last step's.
+        let last_step = self.conversation.messages.iter().rfind(|message| message.role == Role::Assistant);
+        let earlier = previous_request_at.max(last_step.and_then(|step| step.at).unwrap_or(0));
+        if self.lacks_server_tools {
+            earlier.max(self.at.saturating_sub(LONGEST_PREPARATION_MS)).saturating_add(1)
+        } else {
+            self.at
+        }
     }
 
     pub fn decode(call: &Call) -> Result<Self> {

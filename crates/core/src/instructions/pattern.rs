@@ -79,3 +79,18 @@ fn alternatives(pattern: &str) -> Vec<String> {
     }
     done
 }
+
+#[cfg(test)]
+mod tests {
+    proptest::proptest! {
+        #[test]
+        fn braces_give_each_combination(groups in proptest::collection::vec(proptest::collection::vec("[a-c/.]{0,2}", 2..4), 0..3)) {
+            let pattern: String = groups.iter().map(|group| format!("x{{{}}}", group.join(","))).collect();
+            let extend = |starts: Vec<String>, group: &Vec<String>| starts.iter().flat_map(|start| group.iter().map(move |one| format!("{start}x{one}"))).collect();
+            let (mut expected, mut found) = (groups.iter().fold(vec![String::new()], extend), super::alternatives(&pattern));
+            expected.sort();
+            found.sort();
+            assert_eq!(found, expected);
+        }
+    }
+}

@@ -48,20 +48,31 @@ pub struct Call<'a> {
     /// When the host loaded the shim, in milliseconds since 1970.
     #[serde(default)]
     pub started_at: i64,
+    /// When a call in a batch was due, in milliseconds since 1970.
+    pub at: Option<i64>,
     #[serde(borrow)]
     payload: Option<&'a RawValue>,
+    #[serde(skip)]
+    later: Vec<Self>,
 }
 
 impl<'a> Call<'a> {
     pub fn parse(input: &'a str) -> Result<Self> {
-        let call: Self = serde_json::from_str(input).context("stdin is not a hook call")?;
+        let calls: Result<Vec<Self>, _> = serde_json::Deserializer::from_str(input).into_iter().collect();
+        let mut calls = calls.context("stdin is not a hook call")?.into_iter();
+        let call = calls.next().context("stdin is not a hook call: it is empty")?;
         let protocol = call.protocol.unwrap_or(super::VERSION);
         ensure!(
             protocol == super::VERSION,
             "the shim speaks protocol {protocol} and this tool {}; run `ctxbelt setup` and restart OpenCode",
             super::VERSION
         );
-        Ok(call)
+        Ok(Self { later: calls.collect(), ..call })
+    }
+
+    /// This call, and those that came with it to a subscription that is [batched](super::Subscription::in_batches).
+    pub fn batch(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.later)
     }
 
     pub fn host(&self) -> Result<Generation> {

@@ -44,14 +44,22 @@ pub struct Subscription {
     on: Hook,
     #[serde(skip_serializing_if = "Option::is_none")]
     fields: Option<&'static [&'static str]>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    omit: &'static [&'static str],
     #[serde(skip_serializing_if = "Vec::is_empty")]
     when: Vec<Value>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     observe: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    batch: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thin: Option<&'static [&'static str]>,
     #[serde(skip_serializing_if = "Value::is_null")]
     reuse: Value,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     once: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    essential: bool,
     #[serde(rename = "deadlineMs", skip_serializing_if = "Option::is_none")]
     deadline_ms: Option<u32>,
     #[serde(rename = "failClosed", skip_serializing_if = "std::ops::Not::not")]
@@ -65,10 +73,14 @@ impl Subscription {
         Self {
             on: hook,
             fields: None,
+            omit: &[],
             when: vec![],
             observe: false,
+            batch: false,
+            thin: None,
             reuse: Value::Null,
             once: false,
+            essential: false,
             deadline_ms: None,
             fail_closed: false,
             while_exists: vec![],
@@ -80,6 +92,11 @@ impl Subscription {
         Self { fields: Some(fields), ..self }
     }
 
+    /// What stands at these JSON Pointers is not sent. `*` is every item of an array.
+    pub fn omitting(self, pointers: &'static [&'static str]) -> Self {
+        Self { omit: pointers, ..self }
+    }
+
     /// Adds a condition; the tool is called if any one holds.
     pub fn when(mut self, condition: Value) -> Self {
         self.when.push(condition);
@@ -89,6 +106,16 @@ impl Subscription {
     /// Called beside the request, which does not wait for it.
     pub fn observing(self) -> Self {
         Self { observe: true, ..self }
+    }
+
+    /// Observes, and gets a session's calls together when they follow each other within a second.
+    pub fn in_batches(self) -> Self {
+        Self { batch: true, ..self.observing() }
+    }
+
+    /// Observes, and gets only a second's last call while the values at these JSON Pointers do no more than grow.
+    pub fn thinned_while(self, pointers: &'static [&'static str]) -> Self {
+        Self { thin: Some(pointers), ..self.observing() }
     }
 
     /// Not called again while a session's input stays the same.
@@ -105,7 +132,12 @@ impl Subscription {
         Self { deadline_ms: Some(deadline_ms), ..self }
     }
 
-    /// A failure refuses, and there is no deadline.
+    /// While the tool is down, `ctxbelt` answers in its place.
+    pub fn essential(self) -> Self {
+        Self { essential: true, ..self }
+    }
+
+    /// A failure refuses, and there is no deadline unless one is set.
     pub fn failing_closed(self) -> Self {
         Self { fail_closed: true, ..self }
     }

@@ -4,16 +4,17 @@ mod call;
 mod manifest;
 mod reply;
 
-use std::io::{IsTerminal, Read, Write};
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, ensure};
 pub use call::{Call, Hook};
 pub use manifest::{Command, Manifest, Panel, Place, Subscription};
-pub use reply::{Choice, Collapsed, Edit, Effect, Handover, Key, Patch, Reply, Row, Span, Tone, Variant};
+pub use reply::{Choice, Collapsed, Edit, Effect, Handover, Key, Lease, Patch, Reply, Row, Span, Tone, Variant};
 
-use crate::{Context, cli};
+use crate::options::Options;
+use crate::{Context, cli, files};
 
 pub const VERSION: u32 = 1;
 
@@ -24,6 +25,7 @@ const CALL_LIMIT: u64 = 512 << 20;
 pub struct Tool {
     pub name: &'static str,
     pub option_names: fn() -> Vec<String>,
+    pub option_faults: fn(&Options, &str) -> Vec<anyhow::Error>,
     /// The files and folders that hold the user's data, which an uninstall keeps.
     pub data: fn(&Context) -> Vec<PathBuf>,
     pub manifest: fn(&Context) -> Manifest,
@@ -50,19 +52,17 @@ impl Subcommand {
 }
 
 fn answer(tool: &Tool, context: &Context) -> Result<()> {
-    let stdin = std::io::stdin();
-    ensure!(!stdin.is_terminal(), r#"a call is read from stdin; try: echo '{{"hook":"ping"}}' | {} hook"#, tool.name);
-    let mut input = Vec::new();
-    stdin.take(CALL_LIMIT + 1).read_to_end(&mut input).context("cannot read stdin")?;
-    ensure!(input.len() as u64 <= CALL_LIMIT, "the call is larger than the limit of {} MiB", CALL_LIMIT >> 20);
-
+    ensure!(
+        !std::io::stdin().is_terminal(),
+        r#"a call is read from stdin; try: echo '{{"hook":"ping"}}' | {} hook"#,
+        tool.name
+    );
+    let input = files::read_stdin(CALL_LIMIT)?;
     let input = encoding_rs::UTF_8.decode(&input).0;
     let call = Call::parse(&input)?;
-    let mut context = context.clone();
-    if let Some(directory) = &call.directory {
-        context.directory =
-            directory.canonicalize().with_context(|| format!("cannot enter {}", directory.display()))?;
-    }
+    let directory = call.directory.as_ref().unwrap_or(&context.directory);
+    let context =
+        context.at(directory.canonicalize().with_context(|| format!("cannot enter {}", directory.display()))?);
     let mut output = serde_json::to_vec(&(tool.hook)(&call, &context)?)?;
     output.push(b'\n');
     Ok(std::io::stdout().write_all(&output)?)

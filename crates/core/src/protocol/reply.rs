@@ -1,5 +1,7 @@
 //! What a tool answers: patches to the payload, effects, a refusal, or a panel's rows.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 #[derive(Debug, Default, Serialize)]
@@ -9,6 +11,8 @@ pub struct Reply {
     /// The shim applies the patches again, where they still fit, should a later call fail.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub standing: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lease: Option<Lease>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub effects: Vec<Effect>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -19,6 +23,17 @@ pub struct Reply {
     pub collapsed: Option<Collapsed>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub terminal: Option<Handover>,
+}
+
+/// Lets the shim apply the same patches without a call, while one of the payload's lists grows within these terms.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Lease {
+    pub list: &'static str,
+    /// How often each text may be in the JSON of what is added.
+    pub at_most: BTreeMap<&'static str, usize>,
+    /// The keys whose strings, in what is added, must not have come before.
+    pub distinct: &'static [&'static str],
 }
 
 /// Asks for a `terminal` call, which has the user's terminal, and whose reply counts in place of this one.

@@ -47,11 +47,16 @@ impl<'a> Merger<'a> {
     fn count_by_windows(&mut self, bytes: &[u8], length: usize, stride: usize) -> usize {
         self.tokens.clear();
         let (mut done, mut overlap) = (0, 2);
+        let mut last_window: &[u8] = &[];
         while done < length {
             let kept = self.tokens.len().saturating_sub(overlap);
             let start = done - self.tokens[kept..].iter().map(|&token| usize::from(token)).sum::<usize>();
             let end = length.min(done + stride);
-            self.merge(&bytes[start..], end - start);
+            // A very long piece is nearly always one character over and over.
+            if bytes[start..end] != *last_window {
+                self.merge(&bytes[start..], end - start);
+                last_window = &bytes[start..end];
+            }
             if kept > 0 && self.lengths[0] != self.tokens[kept] {
                 overlap *= 2;
                 continue;

@@ -3,6 +3,7 @@
 mod client;
 mod session;
 
+use std::path::Path;
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
@@ -23,7 +24,7 @@ use client::{Client, PASSWORD};
 pub struct Server<'a> {
     lab: &'a Lab,
     client: Client,
-    _process: Process,
+    process: Process,
 }
 
 impl<'a> Server<'a> {
@@ -41,7 +42,7 @@ impl<'a> Server<'a> {
             let output = read_output(process.output.path());
             output.split_once("listening on http://127.0.0.1:")?.1.split_once('\n')?.0.parse().ok()
         });
-        Self { lab, client: Client::new(lab.host(), port), _process: process }
+        Self { lab, client: Client::new(lab.host(), port), process }
     }
 
     /// A new session in the project.
@@ -49,6 +50,21 @@ impl<'a> Server<'a> {
     pub fn session(&self) -> Session {
         let created = self.post(self.lab.host().pick("/session", "/api/session"), json!({}));
         Session::new(&self.client, &created)
+    }
+
+    /// A new session in another folder, which the same process then serves too.
+    #[track_caller]
+    pub fn session_in(&self, folder: &Path) -> Session {
+        let created = match self.lab.host() {
+            Host::One => self.post(&format!("/session?directory={}", folder.display()), json!({})),
+            Host::Two => self.post("/api/session", json!({ "location": { "directory": folder } })),
+        };
+        Session::new(&self.client, &created)
+    }
+
+    /// What it has printed so far.
+    pub fn output(&self) -> String {
+        read_output(self.process.output.path())
     }
 
     /// Waits until the model can use an MCP server's tools, which OpenCode 2 does not do before a request.

@@ -130,3 +130,14 @@ fn without_detail(error: &std::io::Error) -> String {
         None => error.kind().to_string(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    proptest::proptest! {
+        #[test]
+        fn the_answer_is_found_after_any_other_events(before in r"((data:|event: |: |id:)[a-z{}\[ ]{0,8}\r?\n\r?\n?){0,5}") {
+            let stream = format!("{before}\ndata: {{\"id\": 1,\r\ndata: \"result\": 7}}\n\n");
+            assert_eq!(super::find_event(stream.as_bytes(), &serde_json::json!({"id": 1})).unwrap()["result"], 7);
+        }
+    }
+}
