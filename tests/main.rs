@@ -3,3 +3,4 @@
 mod commands;
 #[cfg(feature = "real-hosts")]
 mod hosts;
+mod properties;

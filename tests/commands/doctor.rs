@@ -227,6 +227,20 @@ fn a_tools_words_cannot_steer_the_terminal() {
 }
 
 #[test]
+fn a_bad_value_is_a_fault_and_a_broken_file_undoes_no_other() {
+    let sandbox = Sandbox::default();
+    sandbox.command("ctxbelt", &["setup", "--yes"]).success();
+    sandbox.write(
+        "~/.config/opencode/ctxbelt.toml",
+        "[micromanager]\nenabled = false\n[likecodex]\nmode = \"strict\"\nmaxToolChars = -1",
+    );
+    sandbox.write("ctxbelt.toml", "x");
+    assert!(sandbox.command("ctxbelt", &["doctor"]).failure().stdout.contains("ctxbelt.toml:5: maxToolChars"));
+    assert!(!sandbox.command("ctxbelt", &["tools"]).success().stdout.contains("micromanager"));
+    assert!(sandbox.command("likecodex", &["manifest"]).success().stdout.contains("strict"));
+}
+
+#[test]
 fn broken_files_are_located() {
     for (file, content, complaint) in [
         ("opencode.json", "{\n\"a\" 1}", "fault OpenCode 1: *project/opencode.json:2:"),

@@ -1,14 +1,17 @@
 //! The binaries in a sandbox, with no OpenCode.
 
 pub mod advise;
+mod disk;
 pub mod doctor;
 mod fixed_cost;
+mod generated;
 pub mod likecodex_arrival;
 mod mcp;
 mod mdtracker;
 mod micromanager;
 mod preview;
 pub mod setup;
+mod terminal;
 mod toggle;
 mod usage_history;
 mod usage_store;

@@ -70,7 +70,8 @@ fn a_new_home_gets_the_whole_shim_and_both_entries() {
     assert_eq!(plugins(&sandbox, TUI_CONFIG), json!([sandbox.path(PLUGIN)]));
 
     let listed = ctxbelt(&sandbox, "tools").success();
-    let preview = json!({ "name": "context-preview", "command": [built_binaries().join("context-preview")] });
+    let stand_in = json!([built_binaries().join("ctxbelt"), "stand-in", "context-preview"]);
+    let preview = json!({ "name": "context-preview", "command": [built_binaries().join("context-preview")], "standIn": stand_in });
     assert_eq!(listed.json()["tools"][0], preview);
     assert_eq!(listed.stderr, "");
 }
@@ -93,7 +94,7 @@ fn uninstall_leaves_a_new_home_as_it_was() {
     }
     assert_eq!(files_in(&sandbox.home()), before);
     assert!(!sandbox.path("~/.config/opencode").exists() && !sandbox.path("~/.local/share/ctxbelt").exists());
-    assert!(ctxbelt(&sandbox, "uninstall").success().stdout.contains("not set up"));
+    assert!(ctxbelt(&sandbox, "uninstall").success().stdout.contains("no setup"));
 }
 
 #[test]

@@ -2,13 +2,17 @@
 
 mod advise;
 mod breakdown;
+mod faults;
 mod fixed_cost;
+mod isolation;
 mod likecodex_arrival;
 mod likecodex_controls;
 mod likecodex_history;
 mod mcp;
 mod mdtracker;
 mod micromanager;
+mod pacing;
+mod packages;
 mod protocol;
 mod setup;
 mod skills;

@@ -19,7 +19,7 @@ fn documented(language: &str) -> &'static str {
 }
 
 /// A tool that prints `hooks` as its manifest, and otherwise runs `body`.
-fn tool(lab: &Lab, name: &str, hooks: serde_json::Value, body: &str) -> String {
+pub fn tool(lab: &Lab, name: &str, hooks: serde_json::Value, body: &str) -> String {
     let manifest = json!({ "protocol": 1, "hooks": hooks });
     lab.script(name, &format!("#!/bin/sh\nif [ \"$1\" = manifest ]; then echo '{manifest}'; exit; fi\n{body}\n"));
     format!("[{name}]\ncommand = \"./{name}\"\n")
@@ -79,7 +79,7 @@ fn a_fault_changes_nothing(host: Host) {
 
 fn a_slow_tool_recovers(host: Host) {
     let lab = set_up(host);
-    let hooks = json!([{ "on": "prompt", "fields": [], "reuse": true, "deadlineMs": 1500 }]);
+    let hooks = json!([{ "on": "prompt", "fields": [], "reuse": true, "deadlineMs": 1000 }]);
     let body = r#"[ -e slept ] || { touch slept; sleep 600; }; echo '{"refuse": "awake"}'"#;
     lab.write("ctxbelt.toml", tool(&lab, "dozer", hooks, body));
     let server = lab.serve();

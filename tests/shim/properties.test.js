@@ -1,0 +1,106 @@
+// What holds of the shim's own transforms for any input. Each run draws the same cases.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { keysOf, without } from "../../shim/tools/conditions.js";
+import { Lease } from "../../shim/tools/lease.js";
+import { Pacer } from "../../shim/tools/pacer.js";
+import { applyPatches } from "../../shim/tools/patches.js";
+import { wellFormedJson } from "../../shim/tools/process.js";
+
+const KEYS = ["a", "b", "0", "1", "__proto__", "constructor"];
+let state = 8;
+
+function below(limit) {
+  state = (state * 48271) % 2147483647;
+  return state % limit;
+}
+const oneOf = (choices) => choices[below(choices.length)];
+const some = (most, make) => Array.from({ length: below(most + 1) }, make);
+const text = () => some(4, () => oneOf(["a", "b", '"', "\\", "\ud83d", "é"])).join("");
+const pointer = (keys = KEYS) => `/${[oneOf(["a", "b"]), ...some(2, () => oneOf(keys))].join("/")}`;
+
+function value(depth = 3) {
+  const inner = () => value(depth - 1);
+  return oneOf([text, () => below(3), ...(depth ? [() => some(3, inner), () => ({ a: inner(), b: inner() })] : [])])();
+}
+
+/** `check` says whether the case was one of interest, and enough of them must be. */
+function forAll(name, check) {
+  test(name, () => assert.ok(Array.from({ length: 3000 }, check).filter(Boolean).length > 50));
+}
+
+forAll("patches are applied whole or not at all, and never to a prototype", () => {
+  const payload = { a: value(), b: value() };
+  const before = structuredClone(payload);
+  const patch = () => ({
+    op: oneOf(["set", "remove", "append", "replace"]),
+    path: pointer(),
+    value: value(1),
+    edits: [{ find: "a", with: text() }],
+  });
+  try {
+    applyPatches([patch(), ...some(2, patch)], payload);
+  } catch {
+    assert.deepEqual(payload, before);
+    return false;
+  }
+  assert.deepEqual([Object.keys(Object.prototype), Object.keys(Array.prototype)], [[], []]);
+  return true;
+});
+
+forAll("leaving something out changes nothing else, nor the host's own value", () => {
+  const [payload, keys] = [{ a: value(), b: value() }, keysOf(`${pointer(["a", "b", "*"])}/a`)];
+  const [before, expected] = [structuredClone(payload), structuredClone(payload)];
+  const remove = (holder, [key, ...rest]) => {
+    if (Array.isArray(holder)) for (const item of key === "*" ? holder : []) remove(item, rest);
+    else if (typeof holder === "object" && rest.length > 0) remove(holder[key], rest);
+    else if (typeof holder === "object") delete holder[key];
+  };
+  remove(expected, keys);
+  assert.equal(JSON.stringify(without(payload, keys)), JSON.stringify(expected));
+  assert.deepEqual(payload, before);
+  return JSON.stringify(expected) !== JSON.stringify(before);
+});
+
+forAll("a lease covers only growth within its terms", () => {
+  const item = () => ({ role: oneOf(["x", "y"]), path: text() });
+  const start = [item(), ...some(2, item)];
+  const later = [...(below(4) ? start : start.map(item)), ...some(3, item)];
+  const lease = new Lease({ list: "list", atMost: { '"role":"x"': 1 }, distinct: ["path"] }, { list: start, model: 1 });
+  assert.ok(!lease.covers({ list: start, model: 2 }));
+  if (!lease.covers({ list: later, model: 1 })) return false;
+  const added = later.slice(start.length);
+  assert.deepEqual(later.slice(0, start.length), start);
+  assert.ok(added.filter(({ role }) => role === "x").length <= 1);
+  assert.ok(added.every((one) => later.find(({ path }) => path === one.path) === one));
+  return added.length > 0;
+});
+
+forAll("a batch loses nothing, and thinning keeps the last and both sides of each change", () => {
+  const items = some(12, (_, number) => ({ number, run: below(5) === 0 ? 1 : 0 }));
+  const [batched, thinned] = [[], []];
+  const pacers = [
+    new Pacer((all) => batched.push(...all)),
+    new Pacer(
+      (all) => thinned.push(...all),
+      (earlier, later) => earlier.run === later.run,
+    ),
+  ];
+  for (const pacer of pacers) {
+    for (const item of items) pacer.add("session", item);
+    pacer.flush();
+  }
+  assert.deepEqual(batched, items);
+  assert.deepEqual(
+    thinned,
+    items.filter(({ run, number }) => items[number - 1]?.run !== run || items[number + 1]?.run !== run),
+  );
+  return thinned.length < items.length;
+});
+
+forAll("a call has no half of a surrogate pair", () => {
+  const sent = text();
+  assert.deepEqual(JSON.parse(wellFormedJson({ sent })), { sent: sent.toWellFormed() });
+  return !sent.isWellFormed();
+});
