@@ -1,16 +1,22 @@
-//! Deletes the bookkeeping of projects and tools that have long been out of use. What the user chose or typed stays.
+//! Deletes what has expired in the state folder. What the user has switched stays.
 
 use std::fs;
 use std::path::Path;
 
+use ctxbelt_core::protocol::Expiring;
 use ctxbelt_core::{Context, files};
 use jiff::{SignedDuration, Timestamp};
 use walkdir::WalkDir;
 
-/// In the state folder. All of it is made again, or rebuilt from OpenCode's database, when it is next needed.
-/// The rosters stay: they keep a fail-closed hook closed when its tool is gone.
-const FOLDERS: [&str; 2] = ["sessions", "health"];
-const LIFETIME: SignedDuration = SignedDuration::from_hours(90 * 24);
+use crate::TOOLS;
+
+/// All of it is made again, or rebuilt from OpenCode's database, when it is next needed.
+const SHARED: [Expiring; 3] = [
+    Expiring { folder: "sessions", days: 90 },
+    Expiring { folder: "health", days: 90 },
+    // They keep a fail-closed hook closed when its tool is gone.
+    Expiring { folder: "rosters", days: 400 },
+];
 const INTERVAL: SignedDuration = SignedDuration::from_hours(24);
 
 /// Nothing here is worth a word to the user: what cannot be deleted today may be tomorrow.
@@ -23,13 +29,16 @@ pub fn run(context: &Context) {
     if !is_older(&stamp, INTERVAL) || files::replace_private(&stamp, b"").is_err() {
         return;
     }
-    let below = |folder| WalkDir::new(context.state_dir().join(folder)).min_depth(1).contents_first(true);
-    for entry in FOLDERS.into_iter().flat_map(below).flatten() {
-        let path = entry.path();
-        // A lock is never written to, so it goes by the age of its store.
-        let is_lock = path.extension().is_some_and(|extension| extension == "lock");
-        if is_older(path, LIFETIME) && (!is_lock || is_older(&path.with_extension(""), LIFETIME)) {
-            let _ = if entry.file_type().is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) };
+    for Expiring { folder, days } in SHARED.iter().chain(TOOLS.iter().flat_map(|tool| tool.expiring)) {
+        let has_expired = |path: &Path| is_older(path, SignedDuration::from_hours(24 * days));
+        let below = WalkDir::new(context.state_dir().join(folder)).min_depth(1).contents_first(true);
+        for entry in below.into_iter().flatten() {
+            let path = entry.path();
+            // A lock is never written to, so it goes by the age of its store.
+            let is_lock = path.extension().is_some_and(|extension| extension == "lock");
+            if has_expired(path) && (!is_lock || has_expired(&path.with_extension(""))) {
+                let _ = if entry.file_type().is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) };
+            }
         }
     }
 }

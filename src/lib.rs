@@ -24,7 +24,7 @@ use ctxbelt_core::Context;
 use ctxbelt_core::protocol::{self, Tool};
 
 /// Our tools. Each is a binary of that name, installed beside `ctxbelt`.
-const TOOLS: [&Tool; 5] = [
+pub const TOOLS: [&Tool; 5] = [
     &ctxbelt_preview::TOOL,
     &ctxbelt_likecodex::TOOL,
     &ctxbelt_usage::TOOL,

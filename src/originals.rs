@@ -55,7 +55,7 @@ impl Original {
         let place = context.abbreviate(&self.place);
         match &self.spec {
             Some(spec) => format!("remove \"{spec}\" from {place}"),
-            None => format!("delete {place}"),
+            None => format!("delete {place}, or rename it if it is a plugin of your own"),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use ctxbelt_core::config::HostConfig;
+use ctxbelt_core::config::{self, HostConfig};
 use ctxbelt_core::host::{self, Host};
 use ctxbelt_core::options::Options;
 use ctxbelt_core::plugin_entry::is_our_plugin;
@@ -47,15 +47,16 @@ pub struct Listed {
 pub fn run(&Arguments { packaged }: &Arguments, context: &Context) -> Result<ExitCode> {
     let generation = Host::calling(context);
     if context.variable("CTXBELT_HOST").is_some() {
-        or_warn(host::note_run(context, generation));
+        cli::or_warn(host::note_run(context, generation));
         housekeeping::run(context);
     }
-    let installation = or_warn(if packaged { Installation::packaged() } else { Installation::store(context).read() })
-        .unwrap_or_default();
-    let config = or_warn(HostConfig::load(context, generation));
+    let installation =
+        cli::or_warn(if packaged { Installation::packaged() } else { Installation::store(context).read() })
+            .unwrap_or_default();
+    let config = cli::or_warn(HostConfig::load(context, generation));
     // Where OpenCode 1 refuses to start, OpenCode 2 silently does without the file, and any options of ours in it.
     let host_warnings = config.iter().flat_map(|config| &config.warnings);
-    host_warnings.filter(|warning| warning.ends_with("all the settings there")).for_each(cli::warn);
+    host_warnings.filter(|warning| warning.ends_with(config::WHOLE_LAYER)).for_each(cli::warn);
     let roster = Roster::load(context, &installation, config.as_ref());
     roster.errors.iter().chain(&roster.unknown_options).for_each(cli::warn);
     if !packaged && !shim::outdated(&context.plugin_dir()).is_empty() {
@@ -95,7 +96,7 @@ impl Roster {
     }
 
     fn apply(&mut self, options: &Options, context: &Context) {
-        for own in note(&mut self.errors, options.own_tools(context)).unwrap_or_default() {
+        for own in options.own_tools(context).filter_map(|own| note(&mut self.errors, own)) {
             self.tools.retain(|tool| !tool.name.eq_ignore_ascii_case(&own.name));
             self.tools.push(Listed { name: own.name, command: own.command, stand_in: None, named_in: Some(own.file) });
         }
@@ -106,8 +107,4 @@ impl Roster {
 
 fn note<T>(errors: &mut Vec<String>, result: Result<T>) -> Option<T> {
     result.map_err(|error| errors.push(format!("{error:#}"))).ok()
-}
-
-fn or_warn<T>(result: Result<T>) -> Option<T> {
-    result.map_err(|error| cli::warn(format_args!("{error:#}"))).ok()
 }

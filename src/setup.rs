@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
-use ctxbelt_core::plugin_entry::is_our_plugin;
+use ctxbelt_core::plugin_entry::{is_our_package, is_our_plugin};
 use ctxbelt_core::terminal::{self, GOOD};
 use ctxbelt_core::{Context, cli, files, host};
 
@@ -72,8 +72,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
 fn warn_of_obstacles(context: &Context, arguments: &Arguments) {
     for original in originals::installed(context) {
         let (tool, remedy) = (original.tool, original.remedy(context));
-        let is_replaced =
-            TOOLS.iter().any(|ours| ours.name == tool) && !arguments.without.iter().any(|name| name == tool);
+        let is_replaced = !arguments.without.iter().any(|name| name == tool);
         let advice = if is_replaced { "both would run, so" } else { "once you no longer need it," };
         cli::warn(format_args!("the original {tool} plugin is still installed; {advice} {remedy}"));
     }
@@ -174,7 +173,9 @@ fn list_plugin(context: &Context, scope: &Scope, half: Half) -> Result<Vec<Listi
     let ours = |list: &PluginList| list.entries().into_iter().filter(|entry| is_our_plugin(&entry.spec, context));
 
     for list in &lists {
-        ours(list).filter(|entry| !leads_here(context, &entry.spec, &list.path)).for_each(|entry| entry.point_at(spec));
+        let astray =
+            ours(list).filter(|entry| !is_our_package(&entry.spec) && !leads_here(context, &entry.spec, &list.path));
+        astray.for_each(|entry| entry.point_at(spec));
     }
     // Adding a second list could hide the user's own, so one that exists comes before the file that wins.
     let in_force = lists.iter().rposition(PluginList::has_list);

@@ -42,7 +42,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
     for path in config_files(context, &scope, &edits) {
         unlist_plugin(&mut plan, context, &path, edits.get(&path))?;
     }
-    if scopes.is_empty() && folder.exists() {
+    // With the record lost, only a global uninstall knows that nobody else needs the folder.
+    if scopes.is_empty() && folder.exists() && (registration.is_some() || scope == Scope::Global) {
         plan.step(format!("delete the plugin in {}", context.abbreviate(&folder)), || plan::delete(&folder));
         plan.tidy(folder.parent().unwrap_or(&folder));
     } else if registration.is_some() {

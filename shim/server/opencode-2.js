@@ -40,7 +40,7 @@ export async function setup(context) {
     send: async (message) => {
       const hadTui = tuis.any();
       tuis.receive(/** @type {import("../link.js").ToServer} */ (message));
-      if (tuis.any() !== hadTui) void context.command.reload();
+      if (tuis.any() !== hadTui) await context.command.reload();
       return {};
     },
   });

@@ -248,7 +248,10 @@ export class Relay {
     this.#servers = this.adapter.mcpStatus().then(
       // The status alone: an error's text can quote a URL or a header with a key in it.
       (statuses) => Object.entries(statuses).map(([name, { status }]) => ({ name, status })),
-      () => undefined,
+      () => {
+        this.#servers = undefined;
+        return undefined;
+      },
     );
     return this.#servers;
   }

@@ -50,8 +50,9 @@ export class Listener {
    * @returns {Promise<string | undefined>} The reason for a refusal.
    */
   async consult(whole) {
-    const occasion = this.#select(whole);
-    if (occasion === undefined && this.wants.failClosed) return "The payload could not be read, so nothing was sent.";
+    const selection = this.#select(whole);
+    if (!selection && this.wants.failClosed) return "The payload could not be read, so nothing was sent.";
+    const occasion = selection?.occasion;
     if (!occasion) return undefined;
     const known = this.#guarded(() => {
       const reply = this.#memory.recall(occasion);
@@ -82,7 +83,7 @@ export class Listener {
    * @param {Occasion} whole
    */
   notify(whole) {
-    const occasion = this.#select(whole);
+    const occasion = this.#select(whole)?.occasion;
     if (!occasion) return;
     const { session = "" } = occasion;
     // A tool hears of things in the order in which they happened.
@@ -160,12 +161,14 @@ export class Listener {
 
   /**
    * @param {Occasion} whole
-   * @returns {Occasion | false | undefined} `false` if it is not for this listener, and nothing if that cannot be told.
+   * @returns {{occasion?: Occasion} | undefined} Nothing, if the payload cannot be read.
    */
   #select(whole) {
-    const occasion = !this.#spent && this.#guarded(() => select(this.wants, whole) ?? false);
-    if (occasion) this.#spent = Boolean(this.wants.once);
-    return occasion;
+    return this.#guarded(() => {
+      const occasion = this.#spent ? undefined : select(this.wants, whole);
+      if (occasion) this.#spent = Boolean(this.wants.once);
+      return { occasion };
+    });
   }
 
   /**

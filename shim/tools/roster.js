@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { sep } from "node:path";
 import { PROTOCOL } from "../protocol.js";
 import { isContainer } from "./conditions.js";
 import { packagedBinary } from "./package.js";
@@ -24,8 +25,8 @@ const DEFAULT_ORDER = 50;
  * @returns {Promise<Tool[]>} In calling order.
  */
 export async function loadRoster({ host, directory }, records, reporter) {
-  /** @type {Promise<Tool[]>} */
-  const remembered = records.recall("rosters").then((tools) => (Array.isArray(tools) ? tools : []));
+  /** @returns {Promise<Tool[] | undefined>} */
+  const remembered = () => records.recall("rosters").then((tools) => (Array.isArray(tools) ? tools : undefined));
   const env = { ...process.env, CTXBELT_HOST: String(host) };
   /** @type {Set<string>} */
   const overran = new Set();
@@ -51,7 +52,10 @@ export async function loadRoster({ host, directory }, records, reporter) {
   };
 
   /** @type {Omit<Tool, "manifest">[]} */
-  const listed = (await ask("ctxbelt", "tools", listCommand, (answer) => [...answer.tools])) ?? (await remembered);
+  const listed =
+    (await ask("ctxbelt", "tools", listCommand, (answer) => [...answer.tools])) ??
+    (await remembered()) ??
+    (await installedFor(directory).catch(() => []));
 
   const found = await Promise.all(
     listed.map(async ({ name, command, standIn }) => {
@@ -60,20 +64,35 @@ export async function loadRoster({ host, directory }, records, reporter) {
         (standIn && !overran.has("ctxbelt")
           ? await ask("ctxbelt", "manifest", () => [...standIn, "manifest"], checkManifest)
           : undefined) ??
-        (await remembered).find((tool) => tool.name === name)?.manifest;
+        (await remembered())?.find((tool) => tool.name === name)?.manifest;
       return manifest ? [{ name, command, standIn, manifest }] : [];
     }),
   );
   const tools = found.flat().sort((a, b) => (a.manifest.order ?? DEFAULT_ORDER) - (b.manifest.order ?? DEFAULT_ORDER));
-  if (JSON.stringify(tools) !== JSON.stringify(await remembered)) records.keep("rosters", tools);
+  // Also when nothing has changed: its age tells how long ago the directory was in use.
+  records.keep("rosters", tools);
   return tools.map((tool) => (overran.has(tool.name) ? { ...tool, wastedMs: DEADLINE_MS } : tool));
 }
 
 async function listCommand() {
   // Only the npm package has commands of its own.
   if (existsSync(new URL("../bin", import.meta.url))) return [packagedBinary("ctxbelt"), "tools", "--packaged"];
-  const { ctxbelt } = JSON.parse(await readFile(new URL("../install.json", import.meta.url), "utf8"));
-  return [ctxbelt, "tools"];
+  return [(await installation()).ctxbelt, "tools"];
+}
+
+/**
+ * The tools that setup chose for the innermost project around `directory`, or else for all.
+ * @param {string} directory
+ */
+async function installedFor(directory) {
+  const { scopes } = await installation();
+  const roots = Object.keys(scopes).filter((root) => `${directory}${sep}`.startsWith(`${root}${sep}`));
+  const { tools } = scopes[roots.sort().at(-1) ?? "global"];
+  return Object.entries(tools).map(([name, path]) => ({ name, command: [path] }));
+}
+
+async function installation() {
+  return JSON.parse(await readFile(new URL("../install.json", import.meta.url), "utf8"));
 }
 
 /**

@@ -40,7 +40,15 @@ function adapt(context, directory) {
     host: 2,
     directory,
     renderer: context.renderer,
-    send: (message) => context.client.rpc(RPC).send(message, { location: { directory } }),
+    send: async (message) => {
+      const location = { directory };
+      await context.client.rpc(RPC).send(message, { location });
+      if (message.type !== "here") return;
+      // The server has just withdrawn its copies of our commands. If it had not announced them yet, it announces
+      // nothing now, though this TUI may have fetched them.
+      context.data.location.command.invalidate(location);
+      void context.data.location.command.sync(location).catch(() => {});
+    },
     session: () => {
       const route = router.current();
       return route.type === "session" ? route.sessionID : undefined;

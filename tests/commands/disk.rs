@@ -10,10 +10,17 @@ use super::usage_store::{report, step};
 
 const STORE: &str = "~/.opencode/token-usage.json";
 
-/// Every write to a file fails, as on a full or a read-only disk. Permissions would not stop root.
+/// Files can be opened and made, but every write fails.
 fn on_a_full_disk(sandbox: &Sandbox, line: &str, input: &str) -> Outcome {
     // The lab collects output in files, so it goes through a pipe first.
     let script = format!("set -o pipefail; (trap '' XFSZ; ulimit -f 0; exec {line}) 2>&1 | cat");
+    sandbox.prepare("bash", &["-c", &script]).stdin(input).run()
+}
+
+/// Nothing can be opened for writing, not even a lock. Root has to give up its right to ignore that.
+fn on_a_read_only_disk(sandbox: &Sandbox, line: &str, input: &str) -> Outcome {
+    let bound = "$( ((EUID)) || echo setpriv --bounding-set=-dac_override --inh-caps=-dac_override)";
+    let script = format!("chmod -R a-w ~; trap 'chmod -R u+w ~' EXIT; {bound} {line} 2>&1");
     sandbox.prepare("bash", &["-c", &script]).stdin(input).run()
 }
 
@@ -25,6 +32,15 @@ fn listing_review(session: &str) -> String {
 
 #[test]
 fn a_full_disk_loses_nothing_and_trims_nothing() {
+    loses_nothing_and_trims_nothing(on_a_full_disk, "cannot write");
+}
+
+#[test]
+fn a_read_only_disk_loses_nothing_and_trims_nothing() {
+    loses_nothing_and_trims_nothing(on_a_read_only_disk, "Permission denied");
+}
+
+fn loses_nothing_and_trims_nothing(on_that_disk: fn(&Sandbox, &str, &str) -> Outcome, cause: &str) {
     let sandbox = Sandbox::default();
     sandbox.skill("review", "Reviews");
     sandbox.skill("brewing", "Makes tea");
@@ -34,17 +50,17 @@ fn a_full_disk_loses_nothing_and_trims_nothing() {
         (sandbox.read(STORE), || sandbox.command("find", &["..", "-type", "f", "-size", "+0"]).stdout);
     let files_before = files();
 
-    let outcome = on_a_full_disk(&sandbox, "token-usage hook", &step("ses_a", "msg_2", 20, 5)).failure();
-    assert!(outcome.stdout.contains("cannot write") && outcome.stdout.contains("token-usage.json"), "{outcome}");
-    assert!(on_a_full_disk(&sandbox, "skill-toggle off brewing", "").failure().stdout.contains("toggles.json"));
+    let outcome = on_that_disk(&sandbox, "token-usage hook", &step("ses_a", "msg_2", 20, 5)).failure();
+    assert!(outcome.stdout.contains(cause) && outcome.stdout.contains("token-usage.json"), "{outcome}");
+    assert!(on_that_disk(&sandbox, "skill-toggle off brewing", "").failure().stdout.contains("toggles.json"));
 
     let result = json!({"tool": "bash", "input": {"command": "make"}, "result": {"output": log(3000)}});
     let call = json!({"hook": "tool.after", "host": 1, "payload": result}).to_string();
-    let outcome = on_a_full_disk(&sandbox, "likecodex hook", &call).success();
+    let outcome = on_that_disk(&sandbox, "likecodex hook", &call).success();
     assert!(outcome.stdout.contains("cannot save") && !outcome.stdout.contains("patches"), "{outcome}");
 
     let call = listing_review("ses_new");
-    assert!(on_a_full_disk(&sandbox, "context-preview hook", &call).success().stdout.contains("<name>review"));
+    assert!(on_that_disk(&sandbox, "context-preview hook", &call).success().stdout.contains("<name>review"));
     assert_eq!((sandbox.read(STORE), files()), (before, files_before));
 }
 
@@ -110,13 +126,21 @@ fn a_start_deletes_old_bookkeeping_and_no_choice() {
         make_old(&path, days);
         path
     };
-    let gone = ["sessions/mdtracker/p/old.json", "sessions/mdtracker/p/old.json.lock", "health/a.json"]
-        .map(|name| aged(name, 100));
+    let gone = [
+        ("sessions/mdtracker/p/old.json", 100),
+        ("sessions/mdtracker/p/old.json.lock", 100),
+        ("health/a.json", 100),
+        ("rosters/old.json", 410),
+        ("micromanager/reviews/a/review.md", 2),
+        ("micromanager/unsent/old.md", 31),
+    ];
+    let gone = gone.map(|(name, days)| aged(name, days));
     let kept = [
         ("sessions/mdtracker/p/new.json", 80),
         ("sessions/mdtracker/p/new.json.lock", 100),
         ("micromanager/switches/ses_1", 100),
         ("rosters/a.json", 100),
+        ("micromanager/unsent/new.md", 29),
     ];
     let kept = kept.map(|(name, days)| aged(name, days));
     sandbox.prepare("ctxbelt", &["tools"]).env("CTXBELT_HOST", "1").run().success();

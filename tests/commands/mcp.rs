@@ -208,3 +208,27 @@ fn a_choice_in_the_tuis_list_flips_a_tool() {
     assert_eq!(tool["value"], "mcp:kitchen/boil");
     assert!(tool["footer"].as_str().unwrap().contains("tokens  off"), "{tool}");
 }
+
+#[test]
+fn a_server_that_is_off_stays_hidden_beside_a_lookalike() {
+    let sandbox = Sandbox::default();
+    let mut servers = json!({
+        "kitchen": mcp_server(&[("boil", "Boils a liquid")]),
+        "kitchen_garden": mcp_server(&[("dig", "Digs a hole")]),
+    });
+    configure(&sandbox, GLOBAL, servers.clone());
+    let denied = || {
+        let call = json!({ "hook": "permissions", "host": 1, "payload": { "deny": [] } });
+        let reply = sandbox.prepare("context-preview", &["hook"]).stdin(call.to_string()).run().success().json();
+        Vec::from_iter(reply["patches"].as_array().unwrap().iter().map(|patch| patch["value"].clone()))
+    };
+    run(&sandbox, "skill-toggle", "off mcp:all").success();
+    assert_eq!(denied(), ["kitchen_*", "kitchen_garden_*"]);
+    assert!(run(&sandbox, "skill-toggle", "on mcp:kitchen_garden").failure().stderr.contains("cannot be told from"));
+
+    measure(&sandbox, "");
+    run(&sandbox, "skill-toggle", "on mcp:kitchen_garden").success();
+    servers["kitchen"]["environment"] = json!({ "KEY": "a new one" });
+    configure(&sandbox, GLOBAL, servers);
+    assert_eq!(denied(), ["kitchen_boil"]);
+}

@@ -328,7 +328,10 @@ fn uninstall_keeps_what_was_added_since_and_the_users_data() {
 fn tools_adds_the_users_own_and_drops_the_disabled() {
     let sandbox = Sandbox::default();
     ctxbelt(&sandbox, "setup --yes").success();
-    sandbox.write("ctxbelt.toml", "[context-preview]\nenabled = false\n[mine]\ncommand = [\"./mine.sh\", \"-x\"]");
+    sandbox.write(
+        "ctxbelt.toml",
+        "[context-preview]\nenabled = false\n[mine]\ncommand = [\"./mine.sh\", \"-x\"]\n[bad]\ncommand = []",
+    );
     assert!(!has_preview(&sandbox, "."));
     let listed = ctxbelt(&sandbox, "tools").success().json();
     let mine = json!({ "name": "mine", "command": [sandbox.path("mine.sh"), "-x"] });
@@ -362,4 +365,21 @@ fn only_the_shims_call_counts_as_a_run_of_opencode() {
     assert_eq!(ctxbelt_core::host::last_run(&context), None);
     sandbox.prepare("ctxbelt", &["tools"]).env("CTXBELT_HOST", "2").run().success();
     assert_eq!(ctxbelt_core::host::last_run(&context), Some(ctxbelt_core::Generation::Two));
+}
+
+#[test]
+fn setup_leaves_the_npm_packages_entry_alone() {
+    let sandbox = Sandbox::default();
+    sandbox.write(CONFIG, r#"{"plugin": ["ctxbelt"]}"#);
+    ctxbelt(&sandbox, "setup --yes").success();
+    assert_eq!(sandbox.read(CONFIG), r#"{"plugin": ["ctxbelt"]}"#);
+}
+
+#[test]
+fn a_project_that_was_never_set_up_does_not_take_the_plugin_with_it() {
+    let sandbox = Sandbox::default();
+    ctxbelt(&sandbox, "setup --yes").success();
+    sandbox.write(format!("{PLUGIN}/install.json"), "{");
+    ctxbelt(&sandbox, "uninstall --yes --project").success();
+    assert!(sandbox.path(PLUGIN).join("server.js").exists());
 }

@@ -205,3 +205,29 @@ fn the_daily_budget_counts_today() {
     }
     assert_eq!(sandbox.command("token-usage", &["budget", "--daily-budget", "4"]).code, 3);
 }
+
+#[test]
+fn this_project_is_without_the_repositories_inside_it() {
+    let sandbox = Sandbox::default();
+    sandbox.write("inner/.git/HEAD", "");
+    let history = History::create(&sandbox, &[Host::One]);
+    for (id, project, input) in [("ses_a", sandbox.project(), 1), ("ses_b", sandbox.path("inner"), 10)] {
+        history.session(Host::One, id, None, project.to_str().unwrap(), 1);
+        history.step(Host::One, id, id, 2, "acme/big", input);
+    }
+    let input = |project| {
+        sandbox.command("token-usage", &["daily", "--json", "--project", project]).success().json()["totals"]["input"]
+            .clone()
+    };
+    assert_eq!([input("."), input("../project")], [1, 11]);
+}
+
+#[test]
+fn a_stored_text_that_ends_in_half_a_character_is_read() {
+    let sandbox = Sandbox::default();
+    let history = History::create(&sandbox, &[Host::Two]);
+    history.session(Host::Two, "ses_a", None, "/p", 1);
+    history.message(Host::Two, "ses_a", "msg_1", 2, "user", &json!({"text": "cut HALF"}));
+    history.connection.execute_batch(r"UPDATE session_message SET data = replace(data, 'HALF', '\ud83d')").unwrap();
+    assert!(sandbox.command("micromanager", &["show", "ses_a"]).success().stdout.contains("cut \u{fffd}"));
+}

@@ -46,7 +46,8 @@ fn an_odd_event_does_not_take_its_batch_with_it() {
     let sandbox = Sandbox::default();
     let odd = step("ses_a", "msg_2", 20, 7).replace(r#""input":7"#, r#""input":"odd""#);
     let batch = [step("ses_a", "msg_1", 10, 5), odd, step("ses_a", "msg_3", 30, 5)].join("\n");
-    sandbox.prepare("token-usage", &["hook"]).stdin(batch).run().failure();
+    let outcome = sandbox.prepare("token-usage", &["hook"]).stdin(batch).run().success();
+    assert!(outcome.stderr.contains("unexpected shape") && outcome.stdout.contains("refresh"), "{outcome}");
     assert_eq!(stored(&sandbox)["sessions"]["ses_a"]["input"], 10);
 }
 

@@ -8,6 +8,8 @@ use super::set_up;
 
 on_both_hosts!(
     what_was_hidden_stays_hidden_through_any_fault,
+    one_broken_tool_leaves_the_others_working,
+    without_ctxbelt_a_new_directory_has_its_tools,
     a_tool_that_hangs_on_hooks_is_waited_for_once_and_ends_with_the_host,
     a_review_that_cannot_run_lets_nothing_out,
     a_bad_panel_leaves_the_tui_working,
@@ -42,6 +44,17 @@ fn hang(lab: &Lab) -> String {
     format!("{:?}; exit", lab.script("~/broken/sleeper", "#!/bin/sh\nsleep 600; exit\n"))
 }
 
+/// What a script does, and what the user is told of it.
+fn faults(hang: &str) -> [(Option<&str>, &'static str); 5] {
+    [
+        (None, "cannot start"),
+        (Some("kill -KILL $$"), "SIGKILL"),
+        (Some("echo nonsense"), "not JSON"),
+        (Some("exec head -c 99999999 /dev/zero"), "more than 64 MiB"),
+        (Some(hang), "no answer"),
+    ]
+}
+
 fn broken_tools_are_running(lab: &Lab) -> bool {
     let listed = lab.command("sh", &["-c", "cat /proc/[0-9]*/cmdline 2>/dev/null; true"]).stdout;
     listed.contains(lab.path("~/broken").to_str().unwrap())
@@ -65,16 +78,10 @@ fn what_was_hidden_stays_hidden_through_any_fault(host: Host) {
     assert!(!lab.provider.last_chat().contains(FACT));
 
     let hang = hang(&lab);
-    let faults = [
-        (None, "cannot start"),
-        (Some("kill -KILL $$"), "SIGKILL"),
-        (Some("echo nonsense"), "not JSON"),
-        (Some("exec head -c 99999999 /dev/zero"), "more than 64 MiB"),
-        (Some(hang.as_str()), "no answer"),
-    ];
     let sound = lab.read(INSTALLATION);
-    let all = faults.iter().map(|&(body, cause)| (&TOOLS[..], body, cause));
-    for (tools, body, cause) in all.chain([(&["ctxbelt"][..], None, "cannot start")]) {
+    let all = faults(&hang).map(|(body, cause)| (&TOOLS[..], body, cause));
+    let of_ctxbelt = [(None, "cannot start"), (Some(hang.as_str()), "no answer")];
+    for (tools, body, cause) in all.into_iter().chain(of_ctxbelt.map(|(body, cause)| (&["ctxbelt"][..], body, cause))) {
         lab.write(INSTALLATION, &sound);
         break_tools(&lab, tools, body);
         let before = lab.provider.last_chat();
@@ -99,6 +106,44 @@ fn what_was_hidden_stays_hidden_through_any_fault(host: Host) {
             assert!(report["findings"].as_array().unwrap().iter().any(says_so), "{name}, {cause}: {report:#}");
         }
     }
+}
+
+fn one_broken_tool_leaves_the_others_working(host: Host) {
+    let lab = set_up(host);
+    lab.skill("brewing", "Makes tea");
+    lab.command("skill-toggle", &["off", "brewing", "--host", host.number()]).success();
+    let (sound, hang) = (lab.read(INSTALLATION), hang(&lab));
+    let stored = || std::fs::read(lab.path("~/.opencode/token-usage.json")).ok();
+    for (name, (body, cause)) in TOOLS.into_iter().zip(faults(&hang)) {
+        lab.write(INSTALLATION, &sound);
+        break_tools(&lab, &[name], body);
+        let before = stored();
+        lab.provider.push([Step::call(host.pick("bash", "shell"), json!({"command": "seq 9000", "description": "d"}))]);
+
+        lab.run(&["Count"]).success();
+
+        let last = lab.provider.last_chat();
+        assert!(!last.contains("Makes tea"), "{name}");
+        assert_eq!(last.tool_results()[0].len() < 8000, name != "likecodex", "{name}");
+        assert_eq!(stored() != before, name != "token-usage", "{name}");
+        assert!(!broken_tools_are_running(&lab), "{name}");
+        let report = lab.command("ctxbelt", &["doctor", "--json"]).failure().json();
+        let at_fault =
+            Vec::from_iter(report["findings"].as_array().unwrap().iter().filter(|it| it["level"] == "fault"));
+        assert!(at_fault.iter().all(|it| it["subject"] == name), "{name}: {report:#}");
+        assert!(at_fault.iter().any(|it| it.to_string().contains(cause)), "{name}: {report:#}");
+    }
+}
+
+fn without_ctxbelt_a_new_directory_has_its_tools(host: Host) {
+    let lab = set_up(host);
+    lab.skill("brewing", "Makes tea");
+    lab.command("skill-toggle", &["off", "brewing", "--host", host.number()]).success();
+    lab.write("ctxbelt.toml", "[token-usage]\nenabled = false");
+    break_tools(&lab, &["ctxbelt"], None);
+    lab.run(&["hello"]).success();
+    assert!(!lab.provider.last_chat().contains("Makes tea"));
+    assert!(!lab.path("~/.opencode/token-usage.json").exists());
 }
 
 fn a_tool_that_hangs_on_hooks_is_waited_for_once_and_ends_with_the_host(host: Host) {
@@ -130,10 +175,11 @@ fn a_review_that_cannot_run_lets_nothing_out(host: Host) {
     let lab = set_up(host);
     lab.write(".micromanager.jsonc", r#"{"autoEdit": true}"#);
     // OpenCode has never seen it work, so no manifest is remembered.
-    for body in [None, Some("echo nonsense"), Some("kill -KILL $$")] {
+    for (body, _) in faults(&hang(&lab)) {
         break_tools(&lab, &["micromanager"], body);
         lab.run(&["unreviewed"]).failure();
     }
+    assert!(!broken_tools_are_running(&lab));
     assert!(lab.provider.requests().is_empty());
 }
 

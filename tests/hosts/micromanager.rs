@@ -14,6 +14,7 @@ on_both_hosts!(
     the_view_has_what_likecodex_leaves,
     vi_edits_a_prompt_in_the_tui,
     a_tui_that_dies_releases_the_session,
+    a_choice_goes_with_its_session,
 );
 
 const STATE: &str = "~/.local/state/ctxbelt/micromanager";
@@ -177,4 +178,18 @@ fn a_tui_that_dies_releases_the_session(host: Host) {
     tui.wait_for_exit();
     eventually("the edit is saved", || left_in(&lab, "unsent") == ["half done"]);
     assert!(lab.provider.requests().is_empty());
+}
+
+fn a_choice_goes_with_its_session(host: Host) {
+    let lab = set_up(host);
+    let server = lab.serve();
+    let [deleted, kept] = [(); 2].map(|()| server.session());
+    for session in [&deleted, &kept] {
+        // OpenCode 1 answers a command that made no request with an error.
+        let _ = session.try_command("micromanage", "on");
+    }
+    assert_eq!(left_in(&lab, "switches"), ["on", "on"]);
+    server.request("DELETE", &format!("{}/session/{}", host.pick("", "/api"), deleted.id), None).unwrap();
+    eventually("its choice is deleted", || !lab.path(STATE).join("switches").join(&deleted.id).exists());
+    assert_eq!(left_in(&lab, "switches"), ["on"]);
 }

@@ -1,12 +1,9 @@
 //! What `cargo xtask dist` packs, installed as a user would.
 
-use ctxbelt_lab::{Host, Lab, Provider, built_binaries, on_both_hosts};
+use ctxbelt_lab::{COMMANDS, Host, Lab, Provider, built_binaries, on_both_hosts};
 use serde_json::json;
 
 on_both_hosts!(the_npm_package_is_a_plugin_and_commands);
-
-const COMMANDS: [&str; 7] =
-    ["ctxbelt", "context-preview", "skill-toggle", "token-usage", "mdtracker", "likecodex", "micromanager"];
 
 fn the_npm_package_is_a_plugin_and_commands(host: Host) {
     let lab = Lab::new(host);

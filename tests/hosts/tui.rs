@@ -44,8 +44,7 @@ fn preview_and_toggles(host: Host) {
     tui.wait_for(Provider::ANSWER);
 
     tui.type_text("/skill-t");
-    // A known fault: started on a busy machine, OpenCode 2 can list the command twice.
-    tui.wait_until(|screen| (1..=host.pick(1, 2)).contains(&screen.matches("Switch skills off and on").count()));
+    tui.wait_until(|screen| screen.matches("Switch skills off and on").count() == 1);
     tui.submit("oggle");
     if host == Host::Two {
         // The first Enter only completes the name.

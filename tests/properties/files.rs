@@ -46,7 +46,7 @@ fn read(name: &str, content: &str) -> (Vec<String>, Vec<String>) {
         Ok(format!(
             "{:?} {:?}",
             options.for_tool::<ctxbelt_likecodex::LikecodexOptions>("likecodex")?,
-            options.own_tools(&context)?
+            options.own_tools(&context).collect::<Result<Vec<_>, _>>()?
         ))
     }));
     outcomes.push(ctxbelt_micro::Settings::load(&context, Default::default()).map(|settings| format!("{settings:?}")));

@@ -2,21 +2,15 @@
 
 use std::fs;
 
+use ctxbelt::TOOLS;
 use ctxbelt_core::Context;
-use ctxbelt_core::protocol::{Call, Tool};
+use ctxbelt_core::protocol::Call;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use super::{cases, damage, samples};
 
-const TOOLS: [&Tool; 5] = [
-    &ctxbelt_preview::TOOL,
-    &ctxbelt_likecodex::TOOL,
-    &ctxbelt_usage::TOOL,
-    &ctxbelt_mdtrack::TOOL,
-    &ctxbelt_micro::TOOL,
-];
 /// Deep enough that a path which climbs out of our folders stays inside the test's.
 const HOME: &str = "a/b/c/d/e/f/home";
 

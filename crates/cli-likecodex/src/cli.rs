@@ -33,7 +33,7 @@ pub fn run(Arguments { command }: Arguments, context: &Context) -> Result<ExitCo
     let options = || options::in_shell(context, &TOOL);
     match command {
         Command::Trim(arguments) => arrival::command::run(arguments, options()?)?,
-        Command::Demo => demo::run(&options()?, context)?,
+        Command::Demo => demo::run(&options()?)?,
         Command::Replay(arguments) => replay::command::run(arguments, options()?, context)?,
         Command::Stats(arguments) => stats::run(arguments, &options()?, context)?,
         Command::Protocol(command) => return command.run(&TOOL, context),

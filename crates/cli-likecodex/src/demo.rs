@@ -1,8 +1,8 @@
 //! `likecodex demo`: what trimming does to a few built-in results.
 
 use anyhow::Result;
+use ctxbelt_core::cli;
 use ctxbelt_core::terminal::{counted, grouped};
-use ctxbelt_core::{Context, cli};
 
 use crate::options::LikecodexOptions;
 use crate::trim::{self, Hint, Kind};
@@ -10,7 +10,7 @@ use crate::trim::{self, Hint, Kind};
 /// How many lines of each original are shown.
 const GLIMPSE: usize = 5;
 
-pub fn run(options: &LikecodexOptions, _context: &Context) -> Result<()> {
+pub fn run(options: &LikecodexOptions) -> Result<()> {
     let shell = |command, exit_code| Hint { kind: Kind::Command, command: Some(command), exit_code: Some(exit_code) };
     let samples = [
         ("A test run with one failure", shell("cargo test", 101), test_run()),

@@ -45,7 +45,7 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
         Hook::ToolBefore => Ok(guard::check(&call.payload()?, context)),
         Hook::ToolAfter => Ok(arrival::answer(&ToolResult::decode(call)?, &options()?, context)),
         Hook::Event | Hook::Prompt => {
-            sweep::run(context).unwrap_or_else(|error| cli::warn(format_args!("{error:#}")));
+            cli::or_warn(sweep::run(context));
             Ok(Reply::default())
         }
         _ => Ok(Reply::default()),

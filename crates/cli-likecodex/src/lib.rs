@@ -25,6 +25,7 @@ pub const TOOL: Tool = Tool {
     option_names: ctxbelt_core::options::names_of::<LikecodexOptions>,
     option_faults: ctxbelt_core::options::faults_of::<LikecodexOptions>,
     data: |context| vec![vault::folder(context)],
+    expiring: &[],
     manifest: hook::manifest,
     hook: hook::answer,
 };

@@ -45,4 +45,9 @@ pub fn rehearse(messages: &mut [Message], model: &ModelId, options: &Options, da
             Part::Attachment { .. } | Part::Media { .. } => {}
         }
     }
+    for message in messages.iter_mut().filter(|_| !policy.binds_thinking) {
+        for index in crate::controls::unwanted_parts(message, &options).into_iter().rev() {
+            message.parts.remove(index);
+        }
+    }
 }

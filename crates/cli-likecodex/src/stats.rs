@@ -11,12 +11,12 @@ use ctxbelt_core::tokens::Encoding;
 use ctxbelt_core::{Context, cli};
 use serde::Serialize;
 
-use crate::arrival;
 use crate::history::Policy;
 use crate::options::{LikecodexOptions, Mode};
 use crate::replay::{Bill, Player, Rereads, prefix_tokens};
 use crate::rules::{Cache, price_of};
 use crate::vault::Vault;
+use crate::{arrival, controls};
 
 pub const COMMAND: Command =
     Command { name: "likecodex", description: "Show what likecodex has saved in this session" };
@@ -81,8 +81,12 @@ impl Stats {
 
         let mut limits = Vec::new();
         let mut played = player.play(conversation.messages.iter().cloned());
-        if played.lacks_files {
-            limits.push("The saved texts show that history was not shortened here, so that is not counted.".to_owned());
+        // A reference to an earlier read leaves no file behind, so only the time can tell whether it was made.
+        let last_at = conversation.messages.iter().filter_map(|message| message.at).max();
+        let predates_us =
+            played.bill.rewrites == 0 && controls::first_run(context).is_none_or(|first| last_at < Some(first));
+        if played.lacks_files || predates_us {
+            limits.push("Nothing shows that history was shortened here, so that is not counted.".to_owned());
             let unchanged = Policy { refers_back: false, ..policy.never_editing() };
             played = Player { policy: &unchanged, ..player }.play(conversation.messages.iter().cloned());
         }

@@ -76,8 +76,7 @@ pub fn run(Arguments { command }: Arguments, context: &Context) -> Result<ExitCo
 fn count_files(&Count { ref files, encoding, json }: &Count, context: &Context) -> Result<bool> {
     // Finding OpenCode's own config would take longer than the counting.
     let Thresholds { warn_tokens, .. } = Options::load(context, None)?.for_tool(TOOL.name)?;
-    let measure =
-        |path: &PathBuf| count::measure(path, encoding).inspect_err(|error| cli::warn(format_args!("{error:#}"))).ok();
+    let measure = |path: &PathBuf| cli::or_warn(count::measure(path, encoding));
     let progress = Progress::counting("Counting", files.len());
     let measured = files.iter().filter_map(measure).inspect(|_| progress.advance(1)).collect();
     drop(progress);

@@ -65,5 +65,5 @@ fn from_history(id: &str, context: &Context) -> Record {
         let Some(session) = database.session(id)? else { return Ok(Record::default()) };
         Record::from_history(&database, &session, context)
     };
-    read().inspect_err(|error| cli::warn(format_args!("{error:#}"))).unwrap_or_default()
+    cli::or_warn(read()).unwrap_or_default()
 }

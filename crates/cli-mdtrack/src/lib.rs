@@ -18,6 +18,7 @@ pub const TOOL: Tool = Tool {
     option_names: ctxbelt_core::options::names_of::<Thresholds>,
     option_faults: ctxbelt_core::options::faults_of::<Thresholds>,
     data: |_| vec![],
+    expiring: &[],
     manifest: hook::manifest,
     hook: hook::answer,
 };

@@ -1,6 +1,6 @@
 //! What is kept of a session: the size of each copy of a Markdown file in its context, and none of the text.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use ctxbelt_core::Context;
@@ -77,13 +77,7 @@ fn is_markdown(path: &str) -> bool {
 /// Links to folders are followed. A file that is itself a link keeps the name by which the user knows it.
 fn one_spelling(path: &Path, project: &Path) -> String {
     // The hosts take `..` away before they look at the disk.
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(plain.pop()),
-            other => plain.push(other),
-        }
-    }
+    let plain = ctxbelt_core::config::normalize(path);
     let real = || Some(plain.parent()?.canonicalize().ok()?.join(plain.file_name()?));
     let path = real().unwrap_or(plain);
     path.strip_prefix(project).unwrap_or(&path).to_string_lossy().into_owned()

@@ -9,7 +9,7 @@ use ctxbelt_core::terminal::printable;
 use ctxbelt_core::{Context, cli, options, protocol};
 
 use crate::TOOL;
-use crate::settings::{self, Settings};
+use crate::settings::Settings;
 use crate::view::Viewer;
 
 /// Review and edit an OpenCode request before it leaves
@@ -39,7 +39,7 @@ enum Command {
 pub fn run(Arguments { command }: Arguments, context: &Context) -> Result<ExitCode> {
     match command {
         Command::Init => {
-            let path = settings::init(context)?;
+            let path = crate::init::run(&options::in_shell(context, &TOOL)?, context)?;
             cli::print(&format!("Wrote {}\n", printable(&path.to_string_lossy())))?;
         }
         Command::Show { session, json } => show(session.as_deref(), json, context)?,

@@ -45,6 +45,7 @@ pub fn manifest(context: &Context) -> Manifest {
     manifest
         .hooks
         .extend(reviews.into_iter().map(|hook| if is_always_on { hook } else { Switch::gate(hook, context) }));
+    manifest.hooks.push(Switch::on_deletion(context));
     if settings.log_level <= LogLevel::Info {
         let fields: &[&str] = if settings.log_level == LogLevel::Debug { &["input"] } else { &[] };
         manifest.hooks.push(Subscription::on(Hook::ToolBefore).fields(fields).in_batches());
@@ -59,6 +60,9 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
         Hook::Terminal => review::conduct(call, Settings::in_host(context, call.host()?), context),
         Hook::Sent => capture(call, context).map(|()| Reply::default()),
         Hook::ToolBefore => call.batch().try_for_each(|call| log_call(call, context)).map(|()| Reply::default()),
+        Hook::Event => {
+            Switch::of(Some(call.session()?), &Settings::default(), context)?.forget().map(|()| Reply::default())
+        }
         Hook::Slash => {
             let (slash, settings): (Slash, _) = (call.payload()?, Settings::in_host(context, call.host()?)?);
             Ok(Reply::with_effects([switch::slash(&slash.arguments, call.session.as_deref(), &settings, context)?]))
@@ -94,6 +98,10 @@ fn review_step(call: &Call, context: &Context) -> Result<Reply> {
 }
 
 fn capture(call: &Call, context: &Context) -> Result<()> {
+    let settings = Settings::in_host(context, call.host()?)?;
+    if Switch::of(Some(call.session()?), &settings, context)?.get()? == Choice::Off {
+        return Ok(());
+    }
     let texts: Vec<_> = Sent::decode(call)?.system.into_iter().map(|part| part.text).collect();
     system::capture(call.session()?, Credentials::load(context, call.host()?).hide(texts.join("\n\n")), context)
 }

@@ -2,6 +2,7 @@
 
 pub mod cli;
 mod hook;
+mod init;
 mod review;
 mod settings;
 mod switch;
@@ -15,6 +16,7 @@ pub const TOOL: Tool = Tool {
     option_names: ctxbelt_core::options::names_of::<Settings>,
     option_faults: ctxbelt_core::options::faults_of::<Settings>,
     data: |context| vec![review::drafts_folder(context)],
+    expiring: &[review::REVIEWS, review::DRAFTS],
     manifest: hook::manifest,
     hook: hook::answer,
 };

@@ -11,24 +11,7 @@ use serde_json::{Map, Value, json};
 
 use crate::TOOL;
 
-const FILE_NAMES: [&str; 2] = [".micromanager.jsonc", ".micromanager.json"];
-
-const COMMENTED: &str = r#"{
-  // Review every prompt. When false, /micromanage asks for a review.
-  "autoEdit": false,
-  // Also show each later step's request, to view or cancel.
-  "reviewSteps": false,
-  // Without this: $VISUAL, $EDITOR, "code -w", "nano". A GUI editor needs its flag for waiting.
-  // "editor": "vim",
-  // False turns all reviews off.
-  "enableEditor": true,
-  "showSystemMessages": true,
-  // The roles that are shown. Without "user" there is no review.
-  "messageTypes": ["user", "assistant"],
-  // "info" logs each tool call's name, "debug" its arguments too, "warn" and "error" neither.
-  "logLevel": "info"
-}
-"#;
+pub const FILE_NAMES: [&str; 2] = [".micromanager.jsonc", ".micromanager.json"];
 
 #[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -138,18 +121,8 @@ impl Settings {
     }
 }
 
-/// Writes a commented file with the defaults, unless there is one already.
-pub fn init(context: &Context) -> Result<PathBuf> {
-    if let Some(path) = path(context) {
-        bail!("{} exists already, and is left as it is", path.display());
-    }
-    let path = context.project_root().join(FILE_NAMES[0]);
-    files::replace(&path, COMMENTED.as_bytes())?;
-    Ok(path)
-}
-
 /// The original looked in the folder that OpenCode was started in, so the search goes up from there.
-fn path(context: &Context) -> Option<PathBuf> {
+pub fn path(context: &Context) -> Option<PathBuf> {
     let root = context.project_root();
     let folders =
         context.directory.ancestors().take_while(|folder| context.trusts_project() && folder.starts_with(root));
@@ -168,6 +141,7 @@ fn may_ask_for_reviews(path: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::init;
 
     fn project(written: &[(&str, &str)]) -> (tempfile::TempDir, Context) {
         let home = tempfile::tempdir().unwrap();
@@ -179,12 +153,12 @@ mod tests {
     }
 
     #[test]
-    fn init_writes_the_defaults_once() {
+    fn init_writes_what_is_in_force_once() {
         let (_home, context) = project(&[]);
-        init(&context).unwrap();
-        let below = Settings { auto_edit: true, ..Settings::default() };
-        assert_eq!(Settings::load(&context, below).unwrap(), Settings::default());
-        assert!(init(&context).is_err());
+        let in_force = Settings { auto_edit: true, ..Settings::default() };
+        init::run(&in_force, &context).unwrap();
+        assert_eq!(Settings::load(&context, Settings::default()).unwrap(), in_force);
+        assert!(init::run(&in_force, &context).is_err());
     }
 
     #[test]

@@ -6,6 +6,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
+use ctxbelt_core::hooks::after_deletion;
 use ctxbelt_core::protocol::{Call, Command, Effect, Subscription, Variant};
 use ctxbelt_core::store::short_hash;
 use ctxbelt_core::{Context, files};
@@ -42,6 +43,11 @@ impl Switch {
         subscription.while_exists(folder(context).join("{session}")).while_exists(home_path(context))
     }
 
+    /// Fires when a session that has a choice is deleted.
+    pub fn on_deletion(context: &Context) -> Subscription {
+        after_deletion().while_exists(folder(context).join("{session}"))
+    }
+
     pub fn get(&self) -> Result<Choice> {
         Ok(files::read_text(&self.path)?.map_or(self.usual, |word| Choice::named(&word).unwrap_or(Choice::On)))
     }
@@ -53,7 +59,7 @@ impl Switch {
         self.forget()
     }
 
-    fn forget(&self) -> Result<()> {
+    pub fn forget(&self) -> Result<()> {
         let removed = if self.path.exists() { fs::remove_file(&self.path) } else { Ok(()) };
         removed.with_context(|| format!("cannot remove {}", self.path.display()))
     }

@@ -108,7 +108,6 @@ fn stop_without_tui(call: &Call, context: &Context, host: Host) -> Result<Reply>
 
 /// Takes hidden skills out of the request, and checks the report against it. Only the first is essential.
 fn request(call: &Call, context: &Context, host: Host) -> Result<Reply> {
-    let warn = |error: &anyhow::Error| cli::warn(format_args!("{error:#}"));
     let request = Request::decode(call)?;
     let config = HostConfig::load(context, host.generation).ok();
     let catalog = config.as_ref().map(|config| Catalog::discover(context, config));
@@ -116,7 +115,7 @@ fn request(call: &Call, context: &Context, host: Host) -> Result<Reply> {
 
     let current = Switches::store(context).read()?.renamed(&Aliases::of(skills));
     let pinned = |suffix: &str| {
-        let pin = |session| pins::pin(context, &format!("{session}{suffix}"), &current).inspect_err(warn).ok();
+        let pin = |session| cli::or_warn(pins::pin(context, &format!("{session}{suffix}"), &current));
         call.session.as_ref().and_then(pin).unwrap_or_else(|| current.clone())
     };
     let switches = pinned("");
@@ -147,7 +146,7 @@ fn request(call: &Call, context: &Context, host: Host) -> Result<Reply> {
         };
         let noted =
             record(context, host, config, catalog, |seen, catalog| seen.note_skills(context, catalog, &sighting));
-        effects.extend(noted.inspect_err(warn).map(|()| Effect::Refresh));
+        effects.extend(cli::or_warn(noted).map(|()| Effect::Refresh));
     }
     Ok(Reply { patches, standing: true, effects, ..Reply::default() })
 }

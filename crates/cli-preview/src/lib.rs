@@ -7,7 +7,7 @@ mod fixed;
 mod guard;
 mod hide;
 mod hook;
-pub mod mcp;
+mod mcp;
 mod observation;
 mod options;
 mod pins;
@@ -26,6 +26,7 @@ pub const TOOL: Tool = Tool {
     option_names: ctxbelt_core::options::names_of::<PreviewOptions>,
     option_faults: ctxbelt_core::options::faults_of::<PreviewOptions>,
     data: |context| vec![project::state_folder(context)],
+    expiring: &[],
     manifest: hook::manifest,
     hook: hook::answer,
 };

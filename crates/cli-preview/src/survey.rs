@@ -64,8 +64,7 @@ impl Survey {
 
     pub fn with_config(context: &Context, host: Host, config: &HostConfig) -> Result<Self> {
         // The cache only refines the report, so one that cannot be read does not stop it.
-        let cache =
-            Cache::nearest(context).inspect_err(|error| cli::warn(format_args!("{error:#}"))).unwrap_or_default();
+        let cache = cli::or_warn(Cache::nearest(context)).unwrap_or_default();
         let observation = cache.observation(context, host.generation);
         let switches = Switches::store(context).read()?;
         let survey = Self::of(host, config, Catalog::discover(context, config), &observation, &switches);
@@ -131,9 +130,13 @@ impl Survey {
         Some(mcp::cost(server, self.measured.get(server)?, self.host.generation, self.encoding, switches))
     }
 
-    /// Of the servers that are measured.
+    /// Of the servers that are live and measured.
     pub fn server_tokens(&self) -> usize {
-        self.servers.iter().filter_map(|server| self.server_cost(&server.name, &self.switches)).sum()
+        self.servers
+            .iter()
+            .filter(|server| server.is_live())
+            .filter_map(|server| self.server_cost(&server.name, &self.switches))
+            .sum()
     }
 
     pub fn find(&self, name: &str) -> Option<&Surveyed> {
@@ -199,7 +202,7 @@ fn estimate(name: &str, description: &str) -> usize {
 }
 
 /// The configured servers and those that plugins added. A status holds while the config is as it was.
-fn servers(config: &HostConfig, observation: &Observation) -> Vec<ServerStatus> {
+pub fn servers(config: &HostConfig, observation: &Observation) -> Vec<ServerStatus> {
     let mut servers = Vec::new();
     for server in config.mcp_servers() {
         let seen = observation.servers.iter().find(|seen| seen.name == server.name);

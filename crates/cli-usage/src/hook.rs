@@ -26,9 +26,11 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
     match call.hook {
         Hook::Event => {
             let (billings, faults): (Vec<_>, Vec<_>) = call.batch().map(Billing::decode).partition(Result::is_ok);
-            // One odd event must not take the others with it.
-            let reply = record(&Vec::from_iter(billings.into_iter().flatten().flatten()), &options()?, context)?;
-            faults.into_iter().try_for_each(|fault| fault.map(drop)).map(|()| reply)
+            // One odd event must not take the others with it, nor the toast of a budget that they cross.
+            for fault in faults {
+                if billings.is_empty() { drop(fault?) } else { drop(cli::or_warn(fault)) }
+            }
+            record(&Vec::from_iter(billings.into_iter().flatten().flatten()), &options()?, context)
         }
         Hook::Panel => {
             let session = call.session.as_deref().unwrap_or_default();
@@ -69,8 +71,7 @@ fn alerts(session: &str, options: &UsageOptions, context: &Context) -> Result<Op
 
 fn with_sources<T>(context: &Context, options: &UsageOptions, work: impl FnOnce(&Sources) -> Result<T>) -> Result<T> {
     let mut ledger = Ledger::read(context, options);
-    let database =
-        Database::open_usual(context).inspect_err(|error| cli::warn(format_args!("{error:#}"))).ok().flatten();
+    let database = cli::or_warn(Database::open_usual(context)).flatten();
     database.iter().for_each(|database| ledger.narrow_to(database, context));
     work(&Sources { ledger: &ledger, database: database.as_ref(), models: None })
 }

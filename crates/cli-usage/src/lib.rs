@@ -22,6 +22,7 @@ pub const TOOL: Tool = Tool {
     option_names: ctxbelt_core::options::names_of::<UsageOptions>,
     option_faults: ctxbelt_core::options::faults_of::<UsageOptions>,
     data: |context| vec![ledger::usual_path(context)],
+    expiring: &[],
     manifest: hook::manifest,
     hook: hook::answer,
 };

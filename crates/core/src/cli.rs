@@ -39,14 +39,18 @@ pub fn print_unwrapped(text: &str) -> Result<()> {
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    let mut bytes = serde_json::to_vec_pretty(value)?;
-    bytes.push(b'\n');
-    Ok(io::stdout().write_all(&bytes)?)
+    let json = serde_json::to_string_pretty(value)? + "\n";
+    Ok(io::stdout().write_all(terminal::printable_json(&json).as_bytes())?)
 }
 
 /// Says something on stderr without failing. From a hook, the shim shows it to the user once.
 pub fn warn(message: impl Display) {
     report(WARNING, "warning", message);
+}
+
+/// For what the work can do without.
+pub fn or_warn<T>(result: Result<T>) -> Option<T> {
+    result.inspect_err(|error| warn(format_args!("{error:#}"))).ok()
 }
 
 pub fn can_ask() -> bool {

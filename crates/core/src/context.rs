@@ -9,6 +9,9 @@ use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 use jiff::Timestamp;
 
+use crate::Generation;
+use crate::config::locations;
+
 #[derive(Clone, Debug)]
 pub struct Context {
     /// The real path of the directory that OpenCode, or the command, was started in. [`Self::at`] gives another.
@@ -73,7 +76,7 @@ impl Context {
 
     /// Where the host is told not to trust the project's config, neither do we.
     pub fn trusts_project(&self) -> bool {
-        self.variable("OPENCODE_DISABLE_PROJECT_CONFIG").is_none_or(|value| matches!(value, "0" | "false"))
+        Generation::ALL.into_iter().all(|generation| locations::project_switch(self, generation).is_none())
     }
 
     /// The root of the git worktree around the directory, if there is one.

@@ -1,8 +1,8 @@
 //! Reading files within a limit, and replacing them whole or not at all.
 
-use std::fs;
-use std::io::{ErrorKind, Read, Write};
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use atomic_write_file::AtomicWriteFile;
@@ -34,7 +34,7 @@ pub fn read_up_to(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
 
 pub fn read_stdin(limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    std::io::stdin().take(limit + 1).read_to_end(&mut bytes).context("cannot read stdin")?;
+    io::stdin().take(limit + 1).read_to_end(&mut bytes).context("cannot read stdin")?;
     ensure!(bytes.len() as u64 <= limit, "stdin is larger than the limit of {} MiB", limit >> 20);
     Ok(bytes)
 }
@@ -64,14 +64,36 @@ pub fn replace_private(path: &Path, content: &[u8]) -> Result<()> {
 }
 
 fn write_atomically(path: &Path, content: &[u8], options: &atomic_write_file::OpenOptions) -> Result<()> {
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let write = || {
+        let target = end_of_links(path)?;
+        if target.metadata().is_ok_and(|there| !there.is_file()) {
+            return Err(io::Error::other("it is not a regular file"));
+        }
         target.parent().map(fs::create_dir_all).transpose()?;
         let mut file = options.open(&target)?;
         file.write_all(content)?;
         file.commit()
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Where the file is, or would be: a link may lead to one that does not exist yet.
+fn end_of_links(path: &Path) -> io::Result<PathBuf> {
+    match (fs::metadata(path), fs::read_link(path)) {
+        (_, Err(_)) => Ok(path.to_owned()),
+        // Links that go round in a circle, for one.
+        (Err(error), _) if error.kind() != ErrorKind::NotFound => Err(error),
+        (_, Ok(target)) => end_of_links(&path.with_file_name("").join(target)),
+    }
+}
+
+/// Opens a file of ours to add to it, making it and its folder if need be.
+pub fn open_private(path: &Path) -> io::Result<File> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).append(true).open(path)
 }
 
 #[cfg(test)]
@@ -96,10 +118,14 @@ mod tests {
     fn writes_through_a_link() {
         let folder = tempfile::tempdir().unwrap();
         let (real, link) = (folder.path().join("real"), folder.path().join("link"));
-        fs::write(&real, "old").unwrap();
-        std::os::unix::fs::symlink(&real, &link).unwrap();
-        replace(&link, b"new").unwrap();
-        assert!(link.is_symlink());
-        assert_eq!(fs::read_to_string(&real).unwrap(), "new");
+        std::os::unix::fs::symlink("real", &link).unwrap();
+        for content in ["while it leads nowhere", "and afterwards"] {
+            replace(&link, content.as_bytes()).unwrap();
+            assert!(link.is_symlink());
+            assert_eq!(fs::read_to_string(&real).unwrap(), content);
+        }
+        let circle = folder.path().join("circle");
+        std::os::unix::fs::symlink(&circle, &circle).unwrap();
+        assert!(replace(&circle, b"").is_err() && circle.is_symlink());
     }
 }

@@ -1,13 +1,13 @@
 //! A tool's log in our state folder: private to the user, and bounded.
 
 use std::fmt::Display;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
 use jiff::Timestamp;
 
-use crate::{Context, cli};
+use crate::{Context, cli, files};
 
 /// A log of this many bytes becomes `TOOL.log.old`, in place of the one before.
 const SIZE_LIMIT: u64 = 1 << 20;
@@ -21,14 +21,10 @@ pub fn append(context: &Context, tool: &str, at: Timestamp, message: impl Displa
 }
 
 fn write(path: &Path, line: &str) -> io::Result<()> {
-    path.parent().map(fs::create_dir_all).transpose()?;
     if path.metadata().is_ok_and(|metadata| metadata.len() >= SIZE_LIMIT) {
         fs::rename(path, path.with_added_extension("old"))?;
     }
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).append(true).open(path)?.write_all(line.as_bytes())
+    files::open_private(path)?.write_all(line.as_bytes())
 }
 
 #[cfg(test)]

@@ -117,24 +117,10 @@ impl Options {
         setting.value.as_bool().ok_or_else(|| setting.error("expected true or false"))
     }
 
-    pub fn own_tools(&self, context: &Context) -> Result<Vec<OwnTool>> {
-        let mut tools: Vec<OwnTool> = Vec::new();
-        for setting in self.settings.iter().filter(|setting| setting.is_named("command")) {
-            let Some(name) = setting.table.clone() else { continue };
-            let words = match &setting.value {
-                Value::String(program) => Some(vec![program.clone()]),
-                other => serde_json::from_value::<Vec<String>>(other.clone()).ok().filter(|words| !words.is_empty()),
-            };
-            let mut command =
-                words.ok_or_else(|| setting.error("expected a program, or a list of it and its arguments"))?;
-            if command[0].contains('/') {
-                let program = context.resolve(setting.file.parent().unwrap_or(&setting.file), &command[0]);
-                command[0] = program.components().collect::<PathBuf>().to_string_lossy().into_owned();
-            }
-            tools.retain(|earlier| earlier.name != name);
-            tools.push(OwnTool { name, command, file: setting.file.clone() });
-        }
-        Ok(tools)
+    /// Lowest precedence first, so a name can come again.
+    pub fn own_tools(&self, context: &Context) -> impl Iterator<Item = Result<OwnTool>> {
+        let commands = self.settings.iter().filter(|setting| setting.is_named("command"));
+        commands.filter_map(|setting| Some(setting.own_tool(setting.table.clone()?, context)))
     }
 
     /// A message for each key in `tool`'s table that it does not know.
@@ -221,6 +207,19 @@ impl Setting {
         self.key.eq_ignore_ascii_case(key)
     }
 
+    fn own_tool(&self, name: String, context: &Context) -> Result<OwnTool> {
+        let words = match &self.value {
+            Value::String(program) => Some(vec![program.clone()]),
+            other => serde_json::from_value::<Vec<String>>(other.clone()).ok().filter(|words| !words.is_empty()),
+        };
+        let mut command = words.ok_or_else(|| self.error("expected a program, or a list of it and its arguments"))?;
+        if command[0].contains('/') {
+            let program = context.resolve(self.file.parent().unwrap_or(&self.file), &command[0]);
+            command[0] = program.components().collect::<PathBuf>().to_string_lossy().into_owned();
+        }
+        Ok(OwnTool { name, command, file: self.file.clone() })
+    }
+
     fn place(&self) -> String {
         format!("{}{}", self.file.display(), self.line.map(|line| format!(":{line}")).unwrap_or_default())
     }
@@ -284,6 +283,7 @@ mod tests {
         option_names: names_of::<Sizes>,
         option_faults: faults_of::<Sizes>,
         data: |_| vec![],
+        expiring: &[],
         manifest: |_| Manifest::new("sizer", 1),
         hook: |_, _| Ok(Reply::default()),
     };
@@ -333,6 +333,6 @@ mod tests {
         assert!(messages[1].ends_with("no tool is called \"sizre\". Did you mean \"sizer\"?"), "{messages:?}");
         assert_eq!(messages.len(), 2);
         let program = context.directory.join("bin/mine").display().to_string();
-        assert_eq!(options.own_tools(&context).unwrap()[0].command, [program]);
+        assert_eq!(options.own_tools(&context).next().unwrap().unwrap().command, [program]);
     }
 }

@@ -7,9 +7,9 @@ use std::time::SystemTime;
 use anyhow::{Context as _, Result};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::Context;
-use crate::history::index_by_prefix;
+use crate::history::{Database, Session, index_by_prefix};
 use crate::store::{Document, Store, short_hash};
+use crate::{Context, cli};
 
 /// Per tool and project. The ones written longest ago make room.
 const SESSION_LIMIT: usize = 200;
@@ -21,6 +21,12 @@ pub struct SessionFiles {
     tool: PathBuf,
     project: PathBuf,
     root: PathBuf,
+}
+
+pub enum Picked<T> {
+    Seen(String, Store<T>),
+    /// The tool has kept nothing of it.
+    Unseen(Box<(Database, Session)>),
 }
 
 impl SessionFiles {
@@ -49,7 +55,16 @@ impl SessionFiles {
     }
 
     /// The session in any project whose id starts with what the user typed; with nothing typed, this project's latest.
-    pub fn pick<T: Document>(&self, typed: Option<&str>) -> Result<(String, Store<T>)> {
+    pub fn pick<T: Document>(&self, typed: Option<&str>, context: &Context) -> Result<Picked<T>> {
+        // The database knows best which session is the latest, since a store is written only when it changes.
+        let listed = in_database(typed, context)?;
+        match (self.pick_seen(listed.as_ref().map(|(_, session)| session.id.as_str()).or(typed)), listed) {
+            (Err(_), Some((database, session))) => Ok(Picked::Unseen(Box::new((database, session)))),
+            (seen, _) => seen.map(|(session, store)| Picked::Seen(session, store)),
+        }
+    }
+
+    fn pick_seen<T: Document>(&self, typed: Option<&str>) -> Result<(String, Store<T>)> {
         let Some(typed) = typed else {
             let latest = listed(&self.project).max_by_key(|(_, path)| written(path));
             let (session, path) =
@@ -64,6 +79,20 @@ impl SessionFiles {
         let (session, path) = found.swap_remove(index);
         Ok((session, Store::at(path)))
     }
+}
+
+fn in_database(typed: Option<&str>, context: &Context) -> Result<Option<(Database, Session)>> {
+    let Some(database) = cli::or_warn(Database::open_usual(context)).flatten() else { return Ok(None) };
+    let session = match typed {
+        None => database.latest_session(context.project_root())?,
+        Some(typed) => {
+            let mut found = database.sessions_starting(typed)?;
+            let ids: Vec<_> = found.iter().map(|session| session.id.as_str()).collect();
+            let index = (!ids.is_empty()).then(|| index_by_prefix(typed, &ids)).transpose()?;
+            index.map(|index| found.swap_remove(index))
+        }
+    };
+    Ok(session.map(|session| (database, session)))
 }
 
 fn listed(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
@@ -118,7 +147,7 @@ mod tests {
             files.store::<Note>(session, subagent).update(|note| note.text = session.into()).unwrap();
         }
         assert_eq!(listed(&files.project).count(), SESSION_LIMIT);
-        assert_eq!(files.pick::<Note>(None).unwrap().0, "../../up");
-        assert_eq!(files.pick::<Note>(Some("ch")).unwrap().1.read().unwrap().text, "child");
+        assert_eq!(files.pick_seen::<Note>(None).unwrap().0, "../../up");
+        assert_eq!(files.pick_seen::<Note>(Some("ch")).unwrap().1.read().unwrap().text, "child");
     }
 }

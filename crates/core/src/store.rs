@@ -1,6 +1,6 @@
 //! The one way state is kept: updated under a lock, and replaced whole so that a crash leaves the old or the new.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::ErrorKind;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
@@ -129,7 +129,7 @@ impl<T: Document> Store<T> {
     fn locked<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
         let path = self.sibling("lock");
         let failed = || format!("cannot lock {}", path.display());
-        let mut lock = fd_lock::RwLock::new(open_sidecar(&path).with_context(failed)?);
+        let mut lock = fd_lock::RwLock::new(files::open_private(&path).with_context(failed)?);
         let started = Instant::now();
         loop {
             // The system releases the lock when its holder dies, so none is ever stale.
@@ -164,14 +164,6 @@ fn encode<T: Document>(document: &T) -> Result<Vec<u8>> {
 fn decode_as_written<T: Document>(text: &str) -> Option<T> {
     let fields = text.strip_prefix(&format!("{{\"formatVersion\":{},", T::VERSION))?;
     serde_json::from_str(&format!("{{{fields}")).ok()
-}
-
-fn open_sidecar(path: &Path) -> std::io::Result<File> {
-    path.parent().map(fs::create_dir_all).transpose()?;
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).append(true).open(path)
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const WARNING: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
-/// The columns that output should fit, or `None` when it goes to a file or a pipe.
+/// The columns that output should fit: `COLUMNS`, or else the terminal's. A file or a pipe has none.
 pub fn columns(context: &Context) -> Option<usize> {
     let asked = context.variable("COLUMNS").and_then(|columns| columns.parse().ok());
     asked.or_else(screen_columns)
@@ -37,6 +37,13 @@ pub(crate) fn wrapped(text: &str, columns: usize) -> String {
     text.split('\n').map(wrap).collect::<Vec<_>>().join("\n")
 }
 
+/// Printable lines of at most `columns`. A word that is longer is cut.
+pub fn paragraph(text: &str, columns: usize) -> Vec<String> {
+    let options =
+        textwrap::Options::new(columns).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(&printable(text), options).iter().map(|line| fit(line, columns)).collect()
+}
+
 /// A tool's rows as a terminal shows them.
 pub fn styled(rows: &[Row]) -> String {
     let span = |span: &Span| {
@@ -55,12 +62,28 @@ pub fn styled(rows: &[Row]) -> String {
 
 /// The text on one line, with nothing in it that a terminal would obey.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_active = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_active) {
         return Cow::Borrowed(text);
     }
     let harmless = |c: char| if c.is_whitespace() { ' ' } else { char::REPLACEMENT_CHARACTER };
     text.chars().map(|c| if is_active(c) { harmless(c) } else { c }).collect()
+}
+
+/// The same JSON, with escapes for what a terminal would obey. serde has escaped the controls of ASCII.
+pub(crate) fn printable_json(json: &str) -> Cow<'_, str> {
+    let is_left = |c: char| c > '~' && is_active(c);
+    if json.is_ascii() || !json.contains(is_left) {
+        return Cow::Borrowed(json);
+    }
+    let escaped = |piece: &str| match piece.char_indices().next_back() {
+        Some((at, last)) if is_left(last) => format!("{}\\u{:04x}", &piece[..at], u32::from(last)),
+        _ => piece.to_owned(),
+    };
+    json.split_inclusive(is_left).map(escaped).collect()
+}
+
+fn is_active(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 pub fn width(text: &str) -> usize {
@@ -126,6 +149,11 @@ pub fn percent(share: f64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn json_keeps_its_value_and_loses_its_controls() {
+        assert_eq!(printable_json("[\n\"é\u{9b}2J\u{202e}\"]"), "[\n\"é\\u009b2J\\u202e\"]");
+    }
 
     #[test]
     fn escapes_and_line_breaks_do_not_reach_the_terminal() {

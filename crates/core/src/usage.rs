@@ -27,9 +27,11 @@ pub struct Usage {
 /// `tokens` as both generations write it, in events and in the database.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 pub struct HostTokens {
+    #[serde(deserialize_with = "number")]
     input: f64,
+    #[serde(deserialize_with = "number")]
     output: f64,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "number")]
     reasoning: f64,
     #[serde(default)]
     cache: HostCache,
@@ -39,7 +41,9 @@ pub struct HostTokens {
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(default)]
 struct HostCache {
+    #[serde(deserialize_with = "number")]
     read: f64,
+    #[serde(deserialize_with = "number")]
     write: f64,
 }
 
@@ -147,6 +151,12 @@ mod tests {
         assert_eq!(output_of(r#""total":1050,"#), 30);
         assert_eq!(output_of(r#""total":1070,"#), 50);
         assert_eq!(output_of(""), 50);
+    }
+
+    #[test]
+    fn a_count_that_javascript_lost_is_zero() {
+        let tokens: HostTokens = serde_json::from_str(r#"{"input":null,"output":5,"cache":{"read":null}}"#).unwrap();
+        assert_eq!(tokens.costing(0.0), Usage { output: 5, ..Usage::default() });
     }
 
     #[test]

@@ -25,6 +25,10 @@ pub use server::{Rejection, Server, Session, Turn};
 pub use tui::{Key, Tui};
 pub use wait::eventually;
 
+/// Every binary that a user gets.
+pub const COMMANDS: [&str; 7] =
+    ["ctxbelt", "context-preview", "skill-toggle", "token-usage", "mdtracker", "likecodex", "micromanager"];
+
 /// Turns each `fn name(host: Host) { .. }` into the tests `name::opencode_1` and `name::opencode_2`.
 ///
 /// The bodies stay outside the macro, where rustfmt formats them.

@@ -8,12 +8,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use ctxbelt_lab::COMMANDS;
 
 use crate::process::{command, execute, repository};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const COMMANDS: [&str; 7] =
-    ["ctxbelt", "context-preview", "skill-toggle", "token-usage", "mdtracker", "likecodex", "micromanager"];
 
 #[derive(clap::Args)]
 pub struct Options {

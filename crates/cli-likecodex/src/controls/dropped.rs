@@ -7,31 +7,34 @@ use ctxbelt_core::protocol::Patch;
 
 use crate::options::LikecodexOptions;
 
-/// Each message is judged by itself, so it is sent the same way every time. The patches need [`removals_last`].
+/// The patches need [`removals_last`].
 pub fn dropped_text(messages: &[Message], options: &LikecodexOptions) -> Vec<Patch> {
+    let parts = messages
+        .iter()
+        .flat_map(|message| unwanted_parts(message, options).into_iter().map(|index| &message.parts[index]));
+    parts.filter_map(|part| if let Part::Text(text) = part { text.remove_part() } else { None }).collect()
+}
+
+/// Each message is judged by itself, so it is sent the same way every time.
+pub fn unwanted_parts(message: &Message, options: &LikecodexOptions) -> Vec<usize> {
     // Ignored text was never meant for the model. Synthetic text may be another plugin's word to it.
     let drops_ignored = options.drop_ignored_text.unwrap_or(true);
     let drops_synthetic = options.drop_synthetic_assistant_text.unwrap_or(options.by_mode(false, true));
-    let mut patches = Vec::new();
-    for message in messages.iter().filter(|message| message.role == Role::Assistant && !message.is_summary) {
-        let (mut dropped, mut says_more, mut is_signed) = (Vec::new(), false, false);
-        for (index, part) in message.parts.iter().enumerate() {
-            let is_unwanted = (drops_ignored && message.ignored.contains(&index))
-                || (drops_synthetic && message.synthetic.contains(&index));
-            match part {
-                Part::Text(text) if is_unwanted => dropped.extend(text.remove_part()),
-                Part::Text(text) => says_more |= !text.content.trim().is_empty(),
-                Part::Tool(_) => says_more = true,
-                // It does not count as saying more: shortening history may take it away.
-                Part::Reasoning { is_signed: signed, .. } => is_signed |= signed,
-                Part::Attachment { .. } | Part::Media { .. } => {}
-            }
-        }
-        if says_more && !is_signed {
-            patches.extend(dropped);
+    let (mut dropped, mut says_more, mut is_signed) = (Vec::new(), false, false);
+    for (index, part) in message.parts.iter().enumerate() {
+        let is_unwanted = (drops_ignored && message.ignored.contains(&index))
+            || (drops_synthetic && message.synthetic.contains(&index));
+        match part {
+            Part::Text(_) if is_unwanted => dropped.push(index),
+            Part::Text(text) => says_more |= !text.content.trim().is_empty(),
+            Part::Tool(_) => says_more = true,
+            // It does not count as saying more: shortening history may take it away.
+            Part::Reasoning { is_signed: signed, .. } => is_signed |= signed,
+            Part::Attachment { .. } | Part::Media { .. } => {}
         }
     }
-    patches
+    let is_answer = message.role == Role::Assistant && !message.is_summary;
+    if is_answer && says_more && !is_signed { dropped } else { vec![] }
 }
 
 /// Orders patches that were all made for the same payload, so that no removal moves what a later one points at.

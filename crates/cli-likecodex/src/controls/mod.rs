@@ -8,9 +8,9 @@ use ctxbelt_core::hooks::{self, Params, Request};
 use ctxbelt_core::protocol::{Hook, Manifest, Reply, Subscription};
 use serde_json::json;
 
-pub use self::dropped::{dropped_text, removals_last};
+pub use self::dropped::{dropped_text, removals_last, unwanted_parts};
 pub use self::log::debug;
-pub use self::policy::{POLICY, add_policy, began_without_us, were_begun_without_us};
+pub use self::policy::{POLICY, add_policy, began_without_us, first_run, were_begun_without_us};
 use crate::options::LikecodexOptions;
 
 /// Reasoning counts against the cap, and what is left must still hold a large file in one tool call.

@@ -19,7 +19,10 @@ pub const POLICY: &str = "\n\nKeep visible output short. Do not narrate routine 
     asked for more. When summarizing the conversation, keep goals, decisions, validation and pending work.";
 
 #[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Record {
+    /// When a request to any model first passed through us.
+    first_run: Option<i64>,
     /// From when models that bind their thinking have been sent the policy, in milliseconds since 1970.
     since: Option<i64>,
     #[serde(flatten)]
@@ -31,6 +34,10 @@ impl Document for Record {
 }
 
 pub fn add_policy(request: &Request, call: &Call, context: &Context) -> Result<Reply> {
+    if first_run(context).is_none() {
+        // Only `stats` needs it.
+        let _ = record(context).in_a_hurry().update(|record| _ = record.first_run.get_or_insert(call.started_at));
+    }
     let withheld = rules::binds_thinking(&request.model) && began_without_us(call, context)?;
     let patches = Vec::from_iter(request.append_to_system(POLICY).filter(|_| !withheld));
     Ok(Reply { patches, standing: true, ..Reply::default() })
@@ -51,6 +58,10 @@ pub fn began_without_us(call: &Call, context: &Context) -> Result<bool> {
 /// The same for messages at hand, and without writing anything.
 pub fn were_begun_without_us(messages: &[Message], context: &Context) -> bool {
     has_thought_before(record(context).peek().ok().and_then(|record| record.since).unwrap_or(i64::MAX), messages)
+}
+
+pub fn first_run(context: &Context) -> Option<i64> {
+    record(context).peek().ok()?.first_run
 }
 
 fn record(context: &Context) -> Store<Record> {

@@ -81,7 +81,7 @@ pub fn arguments(call: &ToolUse, save: Save) -> Option<Value> {
         let Some(text) = value.as_str().filter(|text| text.len() >= LONG_ARGUMENT) else { continue };
         // A patch's headings stay, to say which files it changed.
         let headings: String =
-            text.split_inclusive('\n').filter(|line| line.starts_with("*** ") && line.contains(" File: ")).collect();
+            text.split_inclusive('\n').filter(|line| super::items::file_in_heading(line).is_some()).collect();
         *value = format!("{headings}{}", pointer(text, 0, &save(text)?.to_string_lossy())).into();
     }
     Some(input)
@@ -103,22 +103,22 @@ fn shortened(text: &str, limit: Option<Limit>, save: Save) -> Option<String> {
         lines: limit.lines.saturating_sub(1),
     };
     let kept = limit.map_or("", |limit| head(text, room(limit)));
-    Some(format!("{kept}{}", pointer(text, kept.lines().count(), &path))).filter(|short| short.len() < text.len())
+    Some(format!("{kept}{}", pointer(text, kept.matches('\n').count(), &path))).filter(|short| short.len() < text.len())
 }
 
 pub fn short_size(text: &str, limit: Option<Limit>, policy: &Policy) -> usize {
     shortened(text, limit, &mut |_| Some("x".repeat(policy.path_length).into())).map_or(text.len(), |short| short.len())
 }
 
+/// Whole lines, or as much of the first as fits.
 fn head(text: &str, limit: Limit) -> &str {
-    let mut end = 0;
-    for line in text.split_inclusive('\n').take(limit.lines) {
-        if end + line.len() > limit.chars {
-            break;
-        }
-        end += line.len();
-    }
-    &text[..end]
+    let fitting = &text[..text.char_indices().nth(limit.chars).map_or(text.len(), |(at, _)| at)];
+    let lines = fitting.split_inclusive('\n').take(limit.lines);
+    &text[..lines
+        .enumerate()
+        .filter(|(index, line)| *index == 0 || line.ends_with('\n'))
+        .map(|(_, line)| line.len())
+        .sum()]
 }
 
 fn pointer(text: &str, kept_lines: usize, path: &str) -> String {

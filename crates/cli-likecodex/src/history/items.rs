@@ -14,6 +14,8 @@ use crate::marks;
 const FRAMING: usize = 40;
 /// Less is not worth a pointer that the model may have to follow.
 const LEAST_SAVING: usize = 100;
+/// Far past the host's own cut. Any output can imitate our note.
+const MOST_TRIMMED: usize = 1 << 20;
 /// Their results instruct the model, or are the user's own words.
 const ALWAYS_SHOWN: [&str; 2] = ["skill", "question"];
 const RULE_FILES: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md", "SKILL.md"];
@@ -110,7 +112,7 @@ pub fn of(message: &Message, index: usize, step: usize, policy: &Policy) -> Vec<
 }
 
 fn trimmed_away(call: &ToolUse) -> usize {
-    let of_text = |text: &str| Some(marks::read_trimmed_note(text)?.0.saturating_sub(text.len()));
+    let of_text = |text: &str| Some(marks::read_trimmed_note(text)?.0.min(MOST_TRIMMED).saturating_sub(text.len()));
     call.result.iter().filter_map(|text| of_text(&text.content)).sum()
 }
 
@@ -153,12 +155,13 @@ pub fn edited_files(call: &ToolUse) -> Vec<String> {
         return vec![];
     }
     let input: Value = serde_json::from_str(call.input.get()).unwrap_or_default();
-    let patched = input["patchText"]
-        .as_str()
-        .unwrap_or_default()
-        .lines()
-        .filter_map(|line| Some(line.strip_prefix("*** ")?.split_once(" File: ")?.1));
+    let patched = input["patchText"].as_str().unwrap_or_default().lines().filter_map(file_in_heading);
     PATH_ARGUMENTS.iter().filter_map(|key| input[key].as_str()).chain(patched).map(file_key).collect()
+}
+
+/// From a patch's `*** Update File: PATH` and the like.
+pub fn file_in_heading(line: &str) -> Option<&str> {
+    Some(line.strip_prefix("*** ")?.split_once(" File: ")?.1)
 }
 
 /// A file's name. One call gives its whole path and another a relative one, and a mix-up only keeps more in view.

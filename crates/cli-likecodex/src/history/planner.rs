@@ -233,13 +233,22 @@ impl<'a> Planner<'a> {
     fn refer_back(&mut self, item: &mut Item, messages: &[Message]) {
         let Some((call, text)) = edits::read_of(item, messages) else { return };
         let Some(path) = items::read_path(call).filter(|_| self.policy.refers_back) else { return };
-        let reads = self.reads.entry(path).or_default();
+        let reads = self.reads.entry(path.clone()).or_default();
         reads.retain(|&earlier| !self.items[earlier].is_shortened);
         let shown = |&earlier: &usize| {
             Some((earlier, edits::unrepeated(&self.items[earlier], edits::read_of(&self.items[earlier], messages)?.1)))
         };
         item.repeats = repeats::find(edits::split_rules(text).0, &reads.iter().filter_map(shown).collect::<Vec<_>>());
         reads.push(self.items.len());
+        item.repeats.retain(|repeat| {
+            // A read under this very path has been allowed for, but not a write or a read under another spelling.
+            let of_such_a_file = self.items[repeat.source..].iter().filter(|later| later.files == item.files);
+            let mut sights = of_such_a_file.filter_map(|later| match &messages[later.message].parts[later.part] {
+                Part::Tool(call) => repeats::other_sight(call, &path),
+                _ => None,
+            });
+            sights.all(|sight| repeats::agrees(&text[repeat.bytes.clone()], &sight))
+        });
         let worthwhile: HashSet<_> = item
             .repeats
             .iter()

@@ -1,6 +1,9 @@
 //! Finds the stretches of a read that an earlier read of the same file still shows, line for line.
 
 use std::collections::HashMap;
+use std::path::Path;
+
+use ctxbelt_core::conversation::{PATH_ARGUMENTS, ToolUse};
 
 use super::items::Repeat;
 
@@ -34,6 +37,28 @@ pub fn find(text: &str, earlier: &[(usize, Vec<&str>)]) -> Vec<Repeat> {
     }
     repeats.retain(|repeat| repeat.lines.len() >= FEWEST_LINES && repeat.bytes.len() >= FEWEST_BYTES);
     repeats
+}
+
+/// The lines of the file at `path`, by number, if the call writes it whole or reads it by another name.
+pub fn other_sight(call: &ToolUse, path: &str) -> Option<HashMap<usize, String>> {
+    let named = call.argument(PATH_ARGUMENTS).filter(|_| !call.failed)?;
+    let [one, other] = [path, &named].map(|path| Path::new(path.trim_start_matches("./")));
+    match call.name.as_str() {
+        _ if !one.ends_with(other) && !other.ends_with(one) => None,
+        "write" => Some((1..).zip(call.argument(&["content"])?.lines().map(String::from)).collect()),
+        "read" if named != path => {
+            Some(numbered(&call.result.first()?.content).map(|(number, line)| (number, line.into())).collect())
+        }
+        _ => None,
+    }
+}
+
+pub fn agrees(stretch: &str, sight: &HashMap<usize, String>) -> bool {
+    numbered(stretch).all(|(number, line)| sight.get(&number).is_none_or(|seen| seen.trim_end() == line.trim_end()))
+}
+
+fn numbered(read: &str) -> impl Iterator<Item = (usize, &str)> {
+    read.lines().filter_map(|line| Some((number_of(line)?, line.split_once(' ').map_or("", |(_, text)| text))))
 }
 
 /// Both hosts write a file's lines as `12: text`.

@@ -158,11 +158,38 @@ fn a_repeated_read_refers_back_and_keeps_its_source_in_view() {
 }
 
 #[test]
+fn a_read_does_not_refer_past_another_sight_that_differs() {
+    let bench = Bench::new("m", Cache::BREAKPOINT);
+    let refers_past = |between: Value| {
+        let sent = bench.sent(&[prompt("go"), read("a.rs", 1..60), between, read("a.rs", 1..60)]);
+        output(&sent[3]).contains("the same as")
+    };
+    let write = |path: &str, name: &str| {
+        let content =
+            String::from_iter(file(name, 1..60).split_inclusive('\n').map(|line| line.split_once(' ').unwrap().1));
+        step("write", json!({"filePath": path, "content": content}), "Done")
+    };
+    assert!(!refers_past(write("/p/a.rs", "another version")));
+    assert!(!refers_past(step("read", json!({"filePath": "./a.rs"}), &file("another version", 1..60))));
+    assert!(refers_past(write("/p/a.rs", "a.rs")) && refers_past(write("/p/sub/a.rs", "another file")));
+}
+
+#[test]
 fn a_limit_of_the_users_is_what_may_stay() {
     let mut bench = Bench::new("m", Cache::BREAKPOINT);
     bench.policy.result_limit = Limit::set(Some(600), Some(5));
     let sent = bench.sent(&[prompt("go"), read("a.rs", 1..800)].into_iter().chain(idle(30)).collect::<Vec<_>>());
     assert!(output(&sent[1]).starts_with(&(file("a.rs", 1..5) + "[likecodex: old; lines 5-799 ")));
+    assert!(bench.policy.result_limit.unwrap().admits(output(&sent[1])));
+}
+
+#[test]
+fn what_stays_is_counted_in_characters_also_of_one_long_line() {
+    let mut bench = Bench::new("m", Cache::BREAKPOINT);
+    bench.policy.result_limit = Limit::set(Some(600), None);
+    let start = [prompt("go"), step("bash", json!({}), &"茶".repeat(20_000))];
+    let sent = bench.sent(&Vec::from_iter(start.into_iter().chain(idle(30))));
+    assert!(output(&sent[1]).starts_with(&"茶".repeat(400)) && output(&sent[1]).contains("old; lines 1-1 "));
     assert!(bench.policy.result_limit.unwrap().admits(output(&sent[1])));
 }
 

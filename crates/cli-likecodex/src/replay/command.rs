@@ -61,8 +61,7 @@ struct Row {
 
 pub fn run(arguments: Arguments, mut options: LikecodexOptions, context: &Context) -> Result<()> {
     options.mode = arguments.mode.unwrap_or(options.mode);
-    let database =
-        Database::open_usual(context).inspect_err(|error| cli::warn(format_args!("{error:#}"))).ok().flatten();
+    let database = cli::or_warn(Database::open_usual(context)).flatten();
     let (models, vault) = (Models::load(context, database.as_ref()), Vault::new(context));
     let sources = if arguments.sources.is_empty() {
         vec![None]

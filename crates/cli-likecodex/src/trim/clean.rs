@@ -5,6 +5,10 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr3};
 
 use super::signals;
+use crate::marks::MARK;
+
+/// Less than this is not worth a mark.
+const FEW_BYTES: usize = 200;
 
 /// A line without escape sequences, and without the drafts that a carriage return overwrote, unless they failed.
 pub fn as_displayed(line: &str) -> Cow<'_, str> {
@@ -19,8 +23,11 @@ pub fn as_displayed(line: &str) -> Cow<'_, str> {
     }
     let mut drafts = plain.split('\r').filter(|draft| !draft.trim().is_empty());
     let last = drafts.next_back();
-    let failed = drafts.filter(|draft| signals::first_failure(draft).is_some());
-    failed.chain(last).collect::<Vec<_>>().join(" ").into()
+    let (failed, dropped): (Vec<_>, Vec<_>) = drafts.partition(|draft| signals::first_failure(draft).is_some());
+    // They may be records with an old Mac's line ends.
+    let is_progress = plain.contains('%') || dropped.iter().map(|draft| draft.len()).sum::<usize>() < FEW_BYTES;
+    let mark = (!is_progress).then(|| format!("{MARK}{} overwritten lines omitted]", dropped.len()));
+    Vec::from_iter(mark.as_deref().into_iter().chain(failed).chain(last)).join(" ").into()
 }
 
 /// Some log viewers, such as `gh run view`, spell the escape character `^[`.

@@ -2,6 +2,9 @@
 
 use super::{Hint, Kind};
 
+/// Words that stand before the program.
+const PREAMBLES: [&str; 8] = ["xargs", "sudo", "env", "time", "if", "then", "else", "do"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shape {
     Listing,
@@ -35,7 +38,7 @@ fn pipelines(command: &str) -> impl Iterator<Item = &str> + Clone {
 
 /// `None` for a pipeline that prints next to nothing.
 fn printed(pipeline: &str) -> Option<Shape> {
-    let is_preamble = |word: &&str| word.contains('=') || *word == "xargs" || word.starts_with('-');
+    let is_preamble = |word: &&str| word.contains('=') || PREAMBLES.contains(word) || word.starts_with('-');
     let mut words = pipeline.split_whitespace().skip_while(is_preamble);
     let mut program = words.next()?.rsplit('/').next()?;
     if program == "git" {
@@ -48,11 +51,30 @@ fn printed(pipeline: &str) -> Option<Shape> {
         };
     }
     Some(match program {
-        "cd" | "pwd" | "echo" | "printf" | "export" | "true" | "wc" => return None,
+        _ if program.starts_with('#') => return None,
+        "for" | "done" | "fi" | "[" | "[[" | "cd" | "pwd" | "echo" | "printf" | "export" | "true" | "wc" => {
+            return None;
+        }
         "grep" | "egrep" | "rg" | "find" | "fd" | "ls" | "tree" | "ls-files" | "log" | "status" => Shape::Listing,
         _ if words.any(|word| word.trim_end_matches(['"', '\'']).ends_with(".log")) => Shape::Log,
         "cat" | "bat" | "nl" | "sed" | "head" | "tail" | "jq" | "diff" | "show" | "blame" => Shape::Content,
         "curl" if !pipeline.contains(" | ") => Shape::Prose,
         _ => Shape::Log,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_program_is_found_among_the_shells_words() {
+        let shape = |command: &str| Shape::of(&Hint { kind: Kind::Command, command: Some(command), exit_code: None });
+        for form in ["# a look\n%", "for f in a b; do % $f; done", "sudo %", "if [ -f a ]; then % a; fi"] {
+            assert_eq!(
+                [form.replace('%', "cat"), form.replace('%', "make")].map(|it| shape(&it)),
+                [Shape::Content, Shape::Log]
+            );
+        }
+    }
 }

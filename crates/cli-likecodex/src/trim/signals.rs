@@ -37,10 +37,10 @@ const OTHERS: &[&str] = &["warn", "passed", "passing"];
 
 #[rustfmt::skip]
 const STEPS: &[&str] = &[
-    "Compiling ", "Checking ", "Downloading ", "Downloaded ", "Download ", "Collecting ", "Fetching ", "Unpacking ",
-    "Extracting ", "Preparing to unpack ", "Selecting previously ", "Setting up ", "Get:", "Using cached ", "Progress",
+    "Compiling ", "Downloading ", "Downloaded ", "Download ", "Collecting ", "Fetching ", "Unpacking ",
+    "Extracting ", "Preparing to unpack ", "Selecting previously ", "Setting up ", "Get:", "Using cached ", "Progress: ",
     "Requirement already satisfied", "Receiving objects", "Resolving deltas", "Updating files", "remote: Counting",
-    "remote: Compressing", "go: downloading ", "=== RUN", "=== PAUSE", "=== CONT",
+    "remote: Compressing", "go: downloading ", "=== RUN", "=== PAUSE", "=== CONT", "Progress (",
 ];
 const PASS_OPENINGS: &[&str] = &["ok ", "PASS ", "PASSED ", "--- PASS", "✓", "✔", "√", "[       OK ]"];
 const PASS_ENDINGS: &[&str] = &[" ok", " OK", " PASSED", " PASS"];
@@ -60,12 +60,20 @@ pub fn of_line(line: &str) -> Signal {
     }
     let passes = PASS_OPENINGS.iter().any(|opening| line.starts_with(opening))
         || PASS_ENDINGS.iter().any(|ending| without_percentage(line).ends_with(ending));
-    let is_step = || STEPS.iter().any(|step| line.strip_prefix("[INFO] ").unwrap_or(line).starts_with(step));
+    let is_step = || {
+        STEPS.iter().any(|step| line.strip_prefix("[INFO] ").unwrap_or(line).starts_with(step)) || checks_a_crate(line)
+    };
     if passes && said != Signal::Summary || said == Signal::Plain && is_step() { Signal::Routine } else { said }
 }
 
 pub fn first_failure(text: &str) -> Option<usize> {
     found(text).find(|&(_, signal)| signal >= Signal::Failure).map(|(offset, _)| offset)
+}
+
+/// Cargo's `Checking serde v1.0.0`. Another program's check may be followed by what it found.
+fn checks_a_crate(line: &str) -> bool {
+    let version = line.strip_prefix("Checking ").and_then(|rest| rest.split(' ').nth(1));
+    version.is_some_and(|version| matches!(version.as_bytes(), [b'v', b'0'..=b'9', ..]))
 }
 
 fn without_percentage(line: &str) -> &str {

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use ctxbelt_core::history::Database;
+use ctxbelt_core::hooks::after_deletion;
 use ctxbelt_core::protocol::{Hook, Subscription};
 use ctxbelt_core::{Context, files};
-use serde_json::json;
 
 use super::{Copy, DATABASES, FOLDER, NAME_LENGTH, TALLY, Vault, blocks_for};
 
@@ -25,9 +25,8 @@ const DEADLINE_MS: u32 = 60_000;
 
 /// A session can be deleted where no plugin hears of it, so the first prompt after a start counts too.
 pub fn subscriptions() -> [Subscription; 2] {
-    let deletion = Subscription::on(Hook::Event).when(json!({"/type": "session.deleted"}));
-    [deletion, Subscription::on(Hook::Prompt).once()]
-        .map(|wanted| wanted.fields(&[]).observing().within_ms(DEADLINE_MS))
+    [after_deletion(), Subscription::on(Hook::Prompt).once().fields(&[]).observing()]
+        .map(|wanted| wanted.within_ms(DEADLINE_MS))
 }
 
 pub fn run(context: &Context) -> Result<()> {

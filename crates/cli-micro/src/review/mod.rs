@@ -4,12 +4,12 @@ mod editor;
 mod page;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use ctxbelt_core::hooks::{Prompt, Typed};
-use ctxbelt_core::protocol::{Call, Effect, Handover, Reply, Variant};
+use ctxbelt_core::protocol::{Call, Effect, Expiring, Handover, Reply, Variant};
 use ctxbelt_core::store::short_hash;
 use ctxbelt_core::{Context, files};
 use serde::{Deserialize, Serialize};
@@ -21,9 +21,9 @@ use crate::view::View;
 
 /// An editor that is back sooner with nothing saved has not waited for the user.
 const SHORTEST_LOOK: Duration = Duration::from_secs(1);
-/// For the file of a review whose process was killed.
-const REVIEW_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
-const DRAFT_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// In the state folder. A review's file is left behind only if its process was killed.
+pub const REVIEWS: Expiring = Expiring { folder: "micromanager/reviews", days: 1 };
+pub const DRAFTS: Expiring = Expiring { folder: "micromanager/unsent", days: 30 };
 
 /// What the first call hands to the second. The message is in the draft, since every TUI may hear this.
 #[derive(Serialize, Deserialize)]
@@ -41,17 +41,15 @@ enum Outcome {
 
 /// Where the text of a prompt that could not be sent is kept.
 pub fn drafts_folder(context: &Context) -> PathBuf {
-    context.state_dir().join("micromanager/unsent")
+    context.state_dir().join(DRAFTS.folder)
 }
 
 fn reviews_folder(context: &Context) -> PathBuf {
-    context.state_dir().join("micromanager/reviews")
+    context.state_dir().join(REVIEWS.folder)
 }
 
 pub fn prepare(view: &View, typed: Option<Typed>, context: &Context) -> Result<Reply> {
     let reviews = reviews_folder(context);
-    remove_older(&reviews, REVIEW_LIFETIME);
-    remove_older(&drafts_folder(context), DRAFT_LIFETIME);
     // A folder of its own takes in the editor's swap and backup files too.
     let make = || {
         fs::create_dir_all(&reviews)?;
@@ -96,7 +94,7 @@ pub fn conduct(call: &Call, settings: Result<Settings>, context: &Context) -> Re
         }
         Ok(outcome)
     });
-    // What cannot be removed now goes with a later review.
+    // What cannot be removed now goes when it expires.
     let _ = fs::remove_dir_all(reviews_folder(context).join(&review.mark));
     let reply = match outcome {
         Err(error) => {
@@ -124,12 +122,14 @@ impl Review {
         let edited = page::compare(&before, &after, &marker);
         let latest = edited.as_ref().map_or(Some(&after), |edited| edited.message.as_ref());
         let is_emptied = latest.is_some_and(|text| text.trim().is_empty());
-        if let Some(text) = latest.filter(|_| !is_emptied && self.typed.is_some()) {
+        let written = latest.filter(|_| !is_emptied && self.typed.is_some());
+        if let Some(text) = written {
             files::replace_private(&self.draft(context), text.as_bytes())?;
         }
         ensure!(parent() == shim, "OpenCode has gone");
         ensure!(status.code().is_some(), "the editor ended with {status}");
         if !status.success() {
+            ensure!(written.is_none(), "the editor saved, and then exited with an error");
             return Ok(Outcome::Cancel("the editor exited with an error"));
         }
         if is_emptied && (self.typed.is_some() || edited.is_none()) {
@@ -178,14 +178,4 @@ fn parent() -> Option<u32> {
     return Some(std::os::unix::process::parent_id());
     #[cfg(not(unix))]
     None
-}
-
-fn remove_older(folder: &Path, lifetime: Duration) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let age = entry.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
-        if age.is_some_and(|age| age > lifetime) {
-            // Another review may be removing it as well.
-            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
-        }
-    }
 }

@@ -84,7 +84,7 @@ pub fn earliest_known(
         seen.since.clone_from(&present);
     };
     // Without it things only look newer than they are.
-    store.update(remember).unwrap_or_else(|error| cli::warn(format_args!("{error:#}")));
+    cli::or_warn(store.update(remember));
     present
 }
 

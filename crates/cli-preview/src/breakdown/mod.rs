@@ -16,7 +16,7 @@ use ctxbelt_core::hooks::{Ready, Sent, Slash};
 use ctxbelt_core::host::Host;
 use ctxbelt_core::models::Models;
 use ctxbelt_core::protocol::{Command, Effect, Key, Tone};
-use ctxbelt_core::session_files::SessionFiles;
+use ctxbelt_core::session_files::{Picked, SessionFiles};
 use ctxbelt_core::{Context, Generation, cli, terminal};
 
 use self::snapshot::Snapshot;
@@ -93,13 +93,13 @@ pub fn slash(slash: &Slash, session: Option<&str>, context: &Context, host: Host
 
 /// A session that the plugin has seen, or failing that one in the database.
 fn picked(typed: Option<&str>, context: &Context) -> Result<Breakdown> {
-    let not_seen = match SessionFiles::new(context, TOOL.name).pick::<Snapshot>(typed) {
-        Ok((session, store)) => return of_snapshot(&session, store.read()?, context),
-        Err(error) => error,
-    };
-    let Some(database) = Database::open_usual(context)? else { return Err(not_seen) };
-    let session = database.pick_session(typed, context.project_root())?;
-    of_stored(&session.id, database.conversation(&session)?, Source::Database, context, Some(&database))
+    match SessionFiles::new(context, TOOL.name).pick(typed, context)? {
+        Picked::Seen(session, store) => of_snapshot(&session, store.read()?, context),
+        Picked::Unseen(found) => {
+            let (database, session) = *found;
+            of_stored(&session.id, database.conversation(&session)?, Source::Database, context, Some(&database))
+        }
+    }
 }
 
 /// `None` before its first request.
@@ -116,11 +116,12 @@ fn of_session(id: &str, context: &Context) -> Result<Option<Breakdown>> {
 fn of_snapshot(session: &str, mut snapshot: Snapshot, context: &Context) -> Result<Breakdown> {
     if !snapshot.unseen_servers.is_empty() {
         let there = context.at(&snapshot.directory);
-        snapshot.add_measured(&Measured::load(&there, &HostConfig::load(&there, Generation::One)?));
+        if let Some(config) = cli::or_warn(HostConfig::load(&there, Generation::One)) {
+            snapshot.add_measured(&Measured::load(&there, &config));
+        }
     }
-    let provider_tokens =
-        provider_count(session, &snapshot, context).inspect_err(|error| cli::warn(format_args!("{error:#}")));
-    Ok(Breakdown::new(session, Source::Request, snapshot, provider_tokens.ok().flatten()))
+    let provider_tokens = cli::or_warn(provider_count(session, &snapshot, context)).flatten();
+    Ok(Breakdown::new(session, Source::Request, snapshot, provider_tokens))
 }
 
 /// The provider's count of this same request, once its step has ended.

@@ -3,7 +3,7 @@
 use ctxbelt_core::Context;
 use ctxbelt_core::attribution::Category;
 use ctxbelt_core::protocol::{Row, Span, Tone};
-use ctxbelt_core::terminal::{counted, fit, grouped, pad, percent, width};
+use ctxbelt_core::terminal::{counted, grouped, pad, percent};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -169,14 +169,9 @@ impl Page<'_> {
 
     /// Wrapped, since a row is never wider than the page.
     fn note(&mut self, tone: Tone, text: &str) {
-        let mut line = String::new();
-        for word in text.split(' ') {
-            if !line.is_empty() && width(&line) + width(word) > self.columns {
-                self.rows.push(vec![tone.span(fit(std::mem::take(&mut line).trim_end(), self.columns))]);
-            }
-            line = line + word + " ";
-        }
-        self.rows.push(vec![tone.span(fit(line.trim_end(), self.columns))]);
+        self.rows.extend(
+            ctxbelt_core::terminal::paragraph(text, self.columns).into_iter().map(|line| vec![tone.span(line)]),
+        );
     }
 }
 

@@ -15,7 +15,6 @@ use jiff::Timestamp;
 
 pub use self::first_request::note_request;
 use self::first_request::{FirstRequest, server_key};
-use crate::mcp::{self, Measured};
 use crate::survey::Survey;
 
 pub struct FixedCost {
@@ -42,6 +41,7 @@ pub struct ServerCost {
     pub name: String,
     pub status: String,
     pub switched_off: bool,
+    pub is_live: bool,
     /// `None` when it is not measured.
     pub tokens: Option<usize>,
 }
@@ -62,9 +62,8 @@ impl FixedCost {
         let survey = Survey::with_config(context, host, config)?;
         let encoding = survey.encoding;
         // The record only refines the report, so one that cannot be read does not stop it.
-        let seen =
-            FirstRequest::last(context, host.generation).inspect_err(|error| cli::warn(format_args!("{error:#}")));
-        let request = seen.ok().flatten().unwrap_or_else(|| FirstRequest::typical(host.generation));
+        let seen = cli::or_warn(FirstRequest::last(context, host.generation));
+        let request = seen.flatten().unwrap_or_else(|| FirstRequest::typical(host.generation));
 
         let found = instructions::discover(context, config);
         let cost = |Loaded { origin, why, text }| {
@@ -74,15 +73,10 @@ impl FixedCost {
         let mut instructions: Vec<_> = found.loaded.into_iter().map(cost).collect();
         instructions.sort_by_key(|file| Reverse(file.tokens));
 
-        let measured = Measured::load(context, config);
         Ok(Self {
             instructions,
             near_misses: found.near_misses,
-            servers: survey
-                .servers
-                .iter()
-                .map(|server| ServerCost::new(server, config, &survey, &request, &measured))
-                .collect(),
+            servers: survey.servers.iter().map(|server| ServerCost::new(server, config, &survey, &request)).collect(),
             tools: request.tools.tokens(encoding),
             base_prompt: request.base_prompt.tokens(encoding),
             seen_at: request.at,
@@ -103,32 +97,20 @@ impl FixedCost {
     }
 
     pub fn server_total(&self) -> Total {
-        Total::of(self.servers.iter().map(|server| server.tokens))
+        Total::of(self.servers.iter().filter(|server| server.is_live).map(|server| server.tokens))
     }
 }
 
 impl ServerCost {
-    fn new(
-        server: &ServerStatus,
-        config: &HostConfig,
-        survey: &Survey,
-        request: &FirstRequest,
-        measured: &Measured,
-    ) -> Self {
+    fn new(server: &ServerStatus, config: &HostConfig, survey: &Survey, request: &FirstRequest) -> Self {
         let ServerStatus { name, status } = server.clone();
         let switched_off = survey.switches.server_is_off(&name);
         let as_sent = || {
             request.servers.get(&server_key(&name, config, &survey.switches)).map(|size| size.tokens(survey.encoding))
         };
-        let as_measured =
-            || Some(mcp::cost(&name, measured.get(&name)?, survey.host.generation, survey.encoding, &survey.switches));
-        let tokens = if switched_off || status == "disabled" { Some(0) } else { as_sent().or_else(as_measured) };
-        Self { name, status, switched_off, tokens }
-    }
-
-    /// Whether it is connected, or is about to be as far as we know.
-    pub fn is_live(&self) -> bool {
-        !self.switched_off && matches!(self.status.as_str(), "connected" | "enabled")
+        let as_measured = || survey.server_cost(&name, &survey.switches);
+        let tokens = if switched_off || server.is_disabled() { Some(0) } else { as_sent().or_else(as_measured) };
+        Self { name, status, switched_off, is_live: !switched_off && server.is_live(), tokens }
     }
 }
 

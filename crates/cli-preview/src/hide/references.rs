@@ -8,6 +8,7 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::Result;
 use ctxbelt_core::hooks::Change;
+use ctxbelt_core::instructions::FILE_HEADING;
 
 const MARKER: &str = "[disabled]";
 
@@ -18,8 +19,7 @@ const VERBS: &[&str] =
 /// What may stand between "skill" and a name: `skill: x`, `skill named x`, `skill({ name: "x" })`.
 const LINKS: &[&str] = &["named", "called", "name", "id", "tool", "with"];
 /// Lines that the host fills in with other skills' names, or with paths.
-const HOST_LINES: &[&str] =
-    &["<name>", "<id>", "<location>", "Instructions from: ", "Working directory: ", "Workspace root"];
+const HOST_LINES: &[&str] = &["<name>", "<id>", "<location>", FILE_HEADING, "Working directory: ", "Workspace root"];
 /// How far around a name its meaning is looked for, in bytes.
 const REACH: usize = 48;
 
@@ -31,7 +31,17 @@ pub struct References {
 #[derive(Default)]
 struct Surroundings {
     under_skills_heading: bool,
-    in_list_of_skills: bool,
+    /// What the line that leads into this list, or the first row of this table, says of it.
+    is_about_skills: Option<bool>,
+    in_table: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Listed {
+    Elsewhere,
+    /// Under a heading about skills, in a list that is introduced as something else. It may be the user's rules.
+    NearSkills,
+    AmongSkills,
 }
 
 impl References {
@@ -58,13 +68,13 @@ impl References {
         changes
     }
 
-    fn changes_in_line(&self, line: &str, about_skills: bool, listed: bool) -> Vec<Change> {
+    fn changes_in_line(&self, line: &str, about_skills: bool, listed: Listed) -> Vec<Change> {
         let mut changes = Vec::new();
         for name in self.names.find_iter(line).map(|found| found.range()).filter(|name| stands_alone(line, name)) {
-            if listed && heads_item(line, &name) {
+            if listed == Listed::AmongSkills && heads_item(line, &name) {
                 return vec![Change::cut(0..line.len())];
             }
-            if is_reference(line, &name, about_skills || listed) {
+            if is_reference(line, &name, about_skills || listed != Listed::Elsewhere) {
                 changes.push(Change { range: name, with: MARKER.into() });
             }
         }
@@ -73,21 +83,26 @@ impl References {
 }
 
 impl Surroundings {
-    /// Whether this line is an item in a list or table of skills.
-    fn advance(&mut self, line: &str, about_skills: bool) -> bool {
+    fn advance(&mut self, line: &str, about_skills: bool) -> Listed {
         let line = line.trim();
-        if item_text(line).is_some() {
-            // A table's first row says what it lists.
-            self.in_list_of_skills |= line.starts_with('|') && about_skills;
-            return self.under_skills_heading || self.in_list_of_skills;
+        let was_in_table = std::mem::replace(&mut self.in_table, line.starts_with('|'));
+        if self.in_table && !was_in_table && about_skills {
+            self.is_about_skills = Some(true);
         }
-        if line.starts_with('#') || line.starts_with("Instructions from: ") {
+        if item_text(line).is_some() {
+            return match (self.is_about_skills, self.under_skills_heading) {
+                (Some(true), _) | (None, true) => Listed::AmongSkills,
+                (Some(false), true) => Listed::NearSkills,
+                _ => Listed::Elsewhere,
+            };
+        }
+        if line.starts_with('#') || line.starts_with(FILE_HEADING) {
             self.under_skills_heading = about_skills && line.starts_with('#');
         }
         if !line.is_empty() {
-            self.in_list_of_skills = about_skills && line.trim_end_matches(QUOTES).ends_with(':');
+            self.is_about_skills = line.trim_end_matches(QUOTES).ends_with(':').then_some(about_skills);
         }
-        false
+        Listed::Elsewhere
     }
 }
 
@@ -108,10 +123,17 @@ fn heads_item(line: &str, name: &Range<usize>) -> bool {
     is_first && (after.trim().is_empty() || after.starts_with([':', '-', '–', '—', '|', '(']))
 }
 
+/// `.claude/skills/`, but not a program's own `src/skills/`.
+fn ends_with_skills_folder(before: &str) -> bool {
+    let Some(lead) = before.strip_suffix("skills/") else { return false };
+    let parent = lead.strip_suffix('/').and_then(|path| path.rsplit(|c| !is_word(c) && c != '.').next());
+    parent.is_none_or(|parent| parent.starts_with('.') || parent == "opencode")
+}
+
 fn is_reference(line: &str, name: &Range<usize>, among_skills: bool) -> bool {
     let before = line[line.floor_char_boundary(name.start.saturating_sub(REACH))..name.start].to_ascii_lowercase();
     let after = line[name.end..line.ceil_char_boundary(name.end + REACH)].to_ascii_lowercase();
-    if after.starts_with("/skill.md") || before.ends_with("skills/") || before.ends_with("skill://") {
+    if after.starts_with("/skill.md") || ends_with_skills_folder(&before) || before.ends_with("skill://") {
         return true;
     }
     let sigil = before

@@ -30,6 +30,8 @@ fn references_lose_the_name_and_keep_the_sentence() {
         "Skills: pdf, NAME, docx",
         "Useful skills are `pdf` and `NAME`.",
         "See .claude/skills/NAME/SKILL.md.",
+        "Run ~/.config/opencode/skills/NAME/check.sh.",
+        "## Skills\nUse these:\n- `NAME`: for merges\n",
         "提交前使用`NAME` skill。",
     ] {
         for name in ["review", "code-check"] {
@@ -55,6 +57,9 @@ fn the_ordinary_word_stays() {
         "The code-check job must pass.",
         "## Skills\n- Review the list monthly.\n",
         "Use the by-hand skill when asked.",
+        "| Folder | Holds |\n|---|---|\n| skills | our skills |\n| review | Never delete these |\n",
+        "# Agent skills\nRules of this repo:\n- review: never skip it\n",
+        "Edit src/skills/review/index.ts.",
     ] {
         assert_eq!(without(&["review", "code-check"], text), text);
     }

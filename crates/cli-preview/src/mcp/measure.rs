@@ -58,15 +58,8 @@ fn has_consent(context: &Context, name: &str, origin: &ProjectOrigin, yes: bool)
     let file = context.abbreviate(&origin.file);
     eprintln!("{}", printable(&format!("The project's {file} sets up the MCP server \"{name}\", which")));
     origin.outline.iter().for_each(|line| eprintln!("  {}", printable(line)));
-    if yes {
+    if yes || cli::can_ask() && cli::confirm("Go ahead?").unwrap_or(false) {
         return true;
-    }
-    if io::stdin().is_terminal() && io::stderr().is_terminal() {
-        eprint!("Go ahead? [y/N] ");
-        let typed = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
-        if ["y", "yes"].contains(&typed.trim().to_lowercase().as_str()) {
-            return true;
-        }
     }
     cli::warn(format_args!("{name}: skipped, since a project's server needs your consent; --yes gives it"));
     false

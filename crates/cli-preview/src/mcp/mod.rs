@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use ctxbelt_core::config::HostConfig;
-use ctxbelt_core::hooks::{ToolDefinition, tool_name};
+use ctxbelt_core::hooks::{ToolDefinition, full_name};
 use ctxbelt_core::store::{Document, Store, Unknown};
 use ctxbelt_core::tokens::Encoding;
 use ctxbelt_core::{Context, Generation, cli};
@@ -74,13 +74,16 @@ impl Answers {
     fn store(context: &Context) -> Store<Self> {
         Store::at(project::state_file(context, context.project_root(), "mcp.json"))
     }
+
+    /// A store that cannot be read is warned of, and leaves every server unmeasured.
+    fn last(context: &Context) -> BTreeMap<String, Answer> {
+        cli::or_warn(Self::store(context).read()).unwrap_or_default().servers
+    }
 }
 
 impl Measured {
-    /// A store that cannot be read is warned of, and leaves every server unmeasured.
     pub fn load(context: &Context, config: &HostConfig) -> Self {
-        let read = Answers::store(context).read();
-        let mut stored = read.inspect_err(|error| cli::warn(format_args!("{error:#}"))).unwrap_or_default().servers;
+        let mut stored = Answers::last(context);
         let mut current = Vec::new();
         for server in config.mcp_servers().into_iter().filter(|server| server.enabled) {
             let answer = stored.remove(&server.name).filter(|answer| answer.fingerprint == server.fingerprint);
@@ -167,11 +170,6 @@ fn schema(server: &str, tool: &ToolDefinition, generation: Generation) -> String
         (Generation::Two, Some(open)) => format!("{open},\"strict\":false}}}}"),
         _ => sent,
     }
-}
-
-/// What the model, the permission rules and the hooks call a server's tool.
-fn full_name(server: &str, tool: &str) -> String {
-    format!("{}_{}", tool_name(server), tool_name(tool))
 }
 
 fn instructions(server: &str, measurement: &Measurement) -> String {

@@ -2,15 +2,16 @@
 
 use anyhow::Result;
 use ctxbelt_core::config::HostConfig;
-use ctxbelt_core::hooks::tool_name;
+use ctxbelt_core::hooks::{ServerStatus, full_name, tool_name};
 use ctxbelt_core::host::Host;
 use ctxbelt_core::protocol::{Call, Hook, Patch, Reply, Subscription};
 use ctxbelt_core::{Context, cli};
 use serde_json::{Value, json};
 
-use super::{Measured, full_name};
-use crate::pins;
+use super::Answers;
+use crate::cache::Cache;
 use crate::switches::Switches;
+use crate::{pins, survey};
 
 /// The hosts' own tools and permissions whose names have the form of an MCP tool's.
 const HOST_NAMES: [&str; 9] = [
@@ -32,15 +33,16 @@ pub fn subscriptions() -> [Subscription; 2] {
 
 /// Names the tools that were off when the session began.
 pub fn deny(call: &Call, context: &Context, host: Host) -> Result<Reply> {
-    let pinned = call.session.as_ref().map(|session| pins::pinned(context, session)).transpose()?.flatten();
+    let pinned = call.session.as_ref().and_then(|session| cli::or_warn(pins::pinned(context, session))?);
     let switches = pinned.map_or_else(|| Switches::store(context).read(), Ok)?;
     let mut names = Vec::new();
     for (server, tools) in &switches.disabled_tools {
         names.extend(tools.iter().map(|tool| full_name(server, tool)));
     }
     if !switches.disabled_servers.is_empty() {
-        let config = HostConfig::load(context, host.generation).ok();
-        names.extend(switches.disabled_servers.iter().flat_map(|server| patterns(server, context, config.as_ref())));
+        let servers = servers(context, host);
+        names
+            .extend(switches.disabled_servers.iter().flat_map(|server| patterns(server, &servers, &switches, context)));
     }
     let append = |name: String| Patch::AppendIf {
         path: "/deny".into(),
@@ -51,15 +53,15 @@ pub fn deny(call: &Call, context: &Context, host: Host) -> Result<Reply> {
 }
 
 /// A wildcard covers tools that the server gains later, but must not catch anybody else's.
-fn patterns(server: &str, context: &Context, config: Option<&HostConfig>) -> Vec<String> {
-    let names = server_names(config);
-    let Some(config) = config.filter(|_| lookalike(server, names.iter().map(String::as_str)).is_some()) else {
+fn patterns(server: &str, servers: &[ServerStatus], switches: &Switches, context: &Context) -> Vec<String> {
+    if lookalike(server, servers, switches).is_none() {
         return vec![format!("{}*", prefix(server))];
-    };
-    match Measured::load(context, config).get(server) {
-        Some(measurement) => measurement.tools.iter().map(|tool| full_name(server, &tool.name)).collect(),
+    }
+    // Under whichever config it was measured: a new key must not bring its tools back.
+    match Answers::last(context).get(server) {
+        Some(answer) => answer.tools.iter().map(|tool| full_name(server, &tool.name)).collect(),
         None => {
-            if config.mcp_servers().iter().any(|known| known.name == server && known.enabled) {
+            if servers.iter().any(|known| known.name == server && !known.is_disabled()) {
                 cli::warn(format_args!(
                     "mcp:{server} is off, but is only hidden after `context-preview --measure-mcp`"
                 ));
@@ -69,12 +71,13 @@ fn patterns(server: &str, context: &Context, config: Option<&HostConfig>) -> Vec
     }
 }
 
-/// Another server, or something of the host's, whose tools' names begin as this server's do.
-pub fn lookalike<'a>(server: &str, servers: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+/// Another server that is on, or something of the host's, whose tools' names begin as this server's do.
+pub fn lookalike<'a>(server: &str, servers: &'a [ServerStatus], switches: &Switches) -> Option<&'a str> {
     let own = prefix(server);
-    let mut others = servers.filter(|other| *other != server);
+    let others = servers.iter().filter(|other| other.name != server && !other.is_disabled());
+    let mut on = others.map(|other| other.name.as_str()).filter(|other| !switches.server_is_off(other));
     let of_host = || HOST_NAMES.into_iter().find(|name| name.starts_with(&own));
-    others.find(|other| prefix(other).starts_with(&own)).or_else(of_host)
+    on.find(|other| prefix(other).starts_with(&own)).or_else(of_host)
 }
 
 /// Why a tool may not be called now, whatever its session began with.
@@ -93,8 +96,7 @@ pub fn refusal(call: &Call, context: &Context, host: Host, switches: &Switches) 
     }
     let reads_from = payload["input"]["server"].as_str().filter(|_| called.contains("_mcp_resource"));
     let owns = |server: &str| {
-        let config = HostConfig::load(context, host.generation).ok();
-        let patterns = patterns(server, context, config.as_ref());
+        let patterns = patterns(server, &servers(context, host), switches, context);
         patterns.iter().any(|pattern| ctxbelt_core::permissions::matches(pattern, called))
     };
     let is_called =
@@ -106,8 +108,10 @@ pub fn refusal(call: &Call, context: &Context, host: Host, switches: &Switches) 
         .and_then(|server| refused(format!("the MCP server \"{server}\""))))
 }
 
-fn server_names(config: Option<&HostConfig>) -> Vec<String> {
-    config.into_iter().flat_map(HostConfig::mcp_servers).map(|server| server.name).collect()
+/// None, if the config has been broken since the host read it.
+fn servers(context: &Context, host: Host) -> Vec<ServerStatus> {
+    let observation = Cache::nearest(context).unwrap_or_default().observation(context, host.generation);
+    HostConfig::load(context, host.generation).map(|config| survey::servers(&config, &observation)).unwrap_or_default()
 }
 
 fn prefix(server: &str) -> String {

@@ -11,12 +11,14 @@ const DEEPEST: usize = 8;
 const WIDTH: usize = 120;
 /// References can make a small schema vast. One with this many types is far past the catalogue's budget.
 const MOST_TYPES: usize = 2000;
+/// So is one with this many bytes of constants and comments.
+const MOST_TEXT: usize = 1 << 20;
 /// The keywords that become `@keyword value` in a comment.
 const TAGS: &str = "default format minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength \
                     pattern minItems maxItems uniqueItems";
 
 pub fn of(server: &str, tool: &ListedTool) -> String {
-    let render = |root| Renderer { root, types: Cell::new(0) }.render(root, 0, &[]);
+    let render = |root| Renderer { root, types: Cell::new(0), text: Cell::new(0) }.render(root, 0, &[]);
     let member = |name: String| if is_identifier(&name) { format!(".{name}") } else { format!("[\"{name}\"]") };
     let input = Some(render(&tool.input_schema)).filter(|input| input != "{}").unwrap_or_default();
     let path = member(tool_name(server)) + &member(tool_name(&tool.name));
@@ -26,13 +28,14 @@ pub fn of(server: &str, tool: &ListedTool) -> String {
 struct Renderer<'a> {
     root: &'a Value,
     types: Cell<usize>,
+    text: Cell<usize>,
 }
 
 impl Renderer<'_> {
     /// `inside` is the references that led here.
     fn render(&self, schema: &Value, depth: usize, inside: &[&str]) -> String {
         self.types.set(self.types.get() + 1);
-        if depth > DEEPEST || inside.len() > DEEPEST || self.types.get() > MOST_TYPES {
+        if depth > DEEPEST || inside.len() > DEEPEST || self.types.get() > MOST_TYPES || self.text.get() > MOST_TEXT {
             return "unknown".into();
         }
         if let Some(reference) = schema["$ref"].as_str() {
@@ -40,10 +43,10 @@ impl Renderer<'_> {
             return self.render(target.unwrap_or(&Value::Null), depth, &[inside, &[reference]].concat());
         }
         if let Some(constant) = schema.get("const") {
-            return constant.to_string();
+            return self.counted(constant.to_string());
         }
         if let Some(values) = schema["enum"].as_array() {
-            return values.iter().map(Value::to_string).collect::<Vec<_>>().join(" | ");
+            return self.counted(values.iter().map(Value::to_string).collect::<Vec<_>>().join(" | "));
         }
         for (keyword, joint) in [("anyOf", " | "), ("oneOf", " | "), ("allOf", " & ")] {
             if let Some(parts) = schema[keyword].as_array() {
@@ -63,6 +66,11 @@ impl Renderer<'_> {
         }
     }
 
+    fn counted(&self, text: String) -> String {
+        self.text.set(self.text.get() + text.len());
+        text
+    }
+
     fn object(&self, schema: &Value, depth: usize, inside: &[&str]) -> String {
         let indent = "  ".repeat(depth + 1);
         let mut body = String::new();
@@ -71,7 +79,8 @@ impl Renderer<'_> {
             let key = if is_identifier(name) { name.clone() } else { format!("{name:?}") };
             let mark = if is_required { "" } else { "?" };
             let kind = self.render(property, depth + 1, inside);
-            body += &format!("{}{indent}{key}{mark}: {kind},\n", comment(property, &indent));
+            body += &self.counted(format!("{}{indent}{key}{mark}: ", comment(property, &indent)));
+            body += &format!("{kind},\n");
         }
         if let Some(others) = schema.get("additionalProperties").filter(|others| others.is_object()) {
             body += &format!("{indent}[key: string]: {},\n", self.render(others, depth + 1, inside));

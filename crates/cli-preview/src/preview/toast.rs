@@ -45,7 +45,7 @@ fn closing(cost: &FixedCost) -> Vec<String> {
         ));
     }
     lines.push(format!("Built-in tools and base prompt: {}", counted(cost.tools + cost.base_prompt, "token")));
-    let servers: Vec<_> = cost.servers.iter().filter(|server| server.is_live()).map(|server| &*server.name).collect();
+    let servers: Vec<_> = cost.servers.iter().filter(|server| server.is_live).map(|server| &*server.name).collect();
     if !servers.is_empty() {
         let tokens = cost.server_total().label();
         lines.push(format!("{}: {tokens} ({})", counted(servers.len(), "MCP server"), servers.join(", ")));
@@ -63,7 +63,7 @@ pub fn home_line(cost: &FixedCost) -> Row {
         0 => {}
         off => rest.push(format!("{} off", grouped(off))),
     }
-    match cost.servers.iter().filter(|server| server.is_live()).count() {
+    match cost.servers.iter().filter(|server| server.is_live).count() {
         0 => {}
         servers => rest.push(format!("{servers} MCP")),
     }

@@ -53,6 +53,7 @@ pub fn apply(action: Action, names: &[String], survey: &mut Survey, context: &Co
         for part in &parts {
             part.set(&mut after, outcome.note(action, &part.to_string(), part.get(&before)));
         }
+        servers::check(survey, &before, &after)?;
         outcome.parts = parts;
         stored.clone_from(&after);
         anyhow::Ok((before, after, outcome))
@@ -101,6 +102,7 @@ fn check(action: Action, name: &str, survey: &Survey, switches: &Switches) -> Re
     };
     if let Some(Obstacle::Denied { rule, file, line }) = &skill.obstacle
         && !matches!(action, Action::Set(Switch::Off))
+        && switches.get(name) == Switch::On
     {
         let line = line.map(|line| format!(":{line}")).unwrap_or_default();
         let place = file.as_ref().map(|file| format!(" at {}{line}", file.display())).unwrap_or_default();

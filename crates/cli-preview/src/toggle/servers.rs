@@ -71,17 +71,22 @@ pub fn targets(action: Action, names: &[String], survey: &Survey, switches: &Swi
             _ => parts.push(resolve(name, survey, switches)?),
         }
     }
-    for Part { server, .. } in parts.iter().filter(|part| part.tool.is_none() && part.get(switches) == Switch::On) {
-        if !matches!(action, Action::Set(Switch::On))
-            && is_unmeasured(survey, server)
-            && let Some(other) = rules::lookalike(server, server_names(survey))
-        {
-            bail!("the tools of \"{server}\" cannot be told from \"{other}\" by name; run {HOW_TO_MEASURE} first");
-        }
-    }
     let mut seen = HashSet::new();
     parts.retain(|part| seen.insert(part.clone()));
     Ok(parts)
+}
+
+/// Refuses a change after which a server would be off, and yet could not be hidden.
+pub fn check(survey: &Survey, before: &Switches, after: &Switches) -> Result<()> {
+    let obstacle = |server: &str, switches: &Switches| {
+        rules::lookalike(server, &survey.servers, switches).filter(|_| switches.server_is_off(server))
+    };
+    for server in server_names(survey).filter(|server| is_unmeasured(survey, server)) {
+        if let (None, Some(other)) = (obstacle(server, before), obstacle(server, after)) {
+            bail!("the tools of \"{server}\" cannot be told from \"{other}\" by name; run {HOW_TO_MEASURE} first");
+        }
+    }
+    Ok(())
 }
 
 fn resolve(name: &str, survey: &Survey, switches: &Switches) -> Result<Part> {
@@ -181,7 +186,7 @@ fn server_names(survey: &Survey) -> impl Iterator<Item = &str> {
 }
 
 fn is_disabled(survey: &Survey, name: &str) -> bool {
-    survey.servers.iter().any(|server| server.name == name && server.status == "disabled")
+    survey.servers.iter().any(|server| server.name == name && server.is_disabled())
 }
 
 fn is_unmeasured(survey: &Survey, name: &str) -> bool {

@@ -82,7 +82,7 @@ impl Ledger {
         let store = Self::store(context, options);
         // A project's config may name any file, and a command run there must not move that aside.
         let read = if options.path.is_some() { store.peek() } else { store.read() };
-        read.inspect_err(|error| cli::warn(format_args!("{error:#}"))).unwrap_or_default()
+        cli::or_warn(read).unwrap_or_default()
     }
 
     pub fn update<R>(context: &Context, options: &UsageOptions, change: impl FnOnce(&mut Self) -> R) -> Result<R> {

@@ -43,6 +43,11 @@ pub struct Project {
     root: PathBuf,
 }
 
+/// `.` and `..` mean the one project around them, and any other path everything below it.
+fn means_one_project(typed: &str) -> bool {
+    matches!(typed, "." | "..")
+}
+
 fn day(typed: &str) -> Result<Date, &'static str> {
     typed.parse().map_err(|_| "expected a day that exists, as 2027-01-31 or 20270131")
 }
@@ -59,9 +64,9 @@ impl FilterArguments {
         }
         let project = project.map(|typed| {
             let path = context.resolve(&context.directory, &typed);
-            // `.` and `..` mean the project around them. Any other path is taken as it is, and may be long gone.
+            // A path may be long gone.
             let there = context.at(path.canonicalize().unwrap_or(path));
-            let root = if matches!(typed.as_str(), "." | "..") { there.project_root() } else { &there.directory };
+            let root = if means_one_project(&typed) { there.project_root() } else { &there.directory };
             Project { root: root.to_owned(), typed }
         });
         Ok(Filter { since, until, timezone: timezone.unwrap_or_else(TimeZone::system), project, model })
@@ -90,7 +95,11 @@ impl Filter {
     pub fn admits(&self, places: &[&Path]) -> bool {
         self.project.as_ref().is_none_or(|Project { typed, root }| {
             let is_named = |place: &&Path| place.file_name().is_some_and(|name| name.eq_ignore_ascii_case(typed));
-            places.first().is_some_and(is_named) || places.iter().any(|place| place.starts_with(root))
+            let is_another_inside =
+                |project: &&Path| project != root && project.starts_with(root) && project.join(".git").exists();
+            let is_inside = places.iter().any(|place| place.starts_with(root));
+            places.first().is_some_and(is_named)
+                || is_inside && !(means_one_project(typed) && places.first().is_some_and(is_another_inside))
         })
     }
 

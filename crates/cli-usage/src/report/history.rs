@@ -1,10 +1,12 @@
 //! Every step that a filter admits, added up by session, day and model. Each report regroups these cells.
 
+use std::collections::BTreeSet;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
+use ctxbelt_core::cli;
 use ctxbelt_core::history::{Database, Origin, Session};
 use ctxbelt_core::models::Models;
 use jiff::civil::Date;
@@ -144,5 +146,10 @@ fn keep_model(cells: &mut Vec<Cell>, wanted: &str) {
         cells.retain(is_named);
     } else {
         cells.retain(|cell| cell.model.to_lowercase().contains(&wanted));
+        let names = BTreeSet::from_iter(cells.iter().map(|cell| &*cell.model));
+        if !names.is_empty() {
+            let names = Vec::from_iter(names).join(", ");
+            cli::warn(format_args!("no step here is by exactly \"{wanted}\", so these are counted: {names}"));
+        }
     }
 }

@@ -145,11 +145,11 @@ impl<'a> Splitter<'a, '_> {
 
 /// Each line that introduces an instruction file, and that file's path or URL.
 pub fn headings(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
-    memchr::memmem::find_iter(text.as_bytes(), FILE_HEADING).filter_map(|start| {
+    let starts_line = |&start: &usize| start == 0 || text[..start].ends_with('\n');
+    memchr::memmem::find_iter(text.as_bytes(), FILE_HEADING).filter(starts_line).filter_map(|start| {
         let path = text[start + FILE_HEADING.len()..].lines().next()?;
         let is_place =
             std::path::Path::new(path).is_absolute() || path.starts_with("http://") || path.starts_with("https://");
-        (is_place && (start == 0 || text[..start].ends_with('\n')))
-            .then(|| (start..start + FILE_HEADING.len() + path.len(), path))
+        is_place.then(|| (start..start + FILE_HEADING.len() + path.len(), path))
     })
 }

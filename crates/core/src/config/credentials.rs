@@ -1,15 +1,20 @@
 //! The secrets in OpenCode's provider and MCP settings, so that they can be kept out of what we write.
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::document::Reader;
-use super::locations::{self, Layer};
+use super::locations;
 use crate::{Context, Generation, files};
 
 /// A shorter value, such as `none` for a local server, would be found in ordinary text.
 const SHORTEST: usize = 8;
 const SECRET_WORDS: [&str; 7] = ["key", "token", "secret", "passw", "auth", "credential", "cookie"];
+const SECRET_ENDINGS: [&str; 4] = ["_pat", "_pass", "-pass", "_pwd"];
+/// Any other header may be a key under a name of the provider's choosing.
+const PLAIN_HEADERS: [&str; 4] = ["content-type", "accept", "user-agent", "x-title"];
+/// What may stand before the credential in a header's value.
+pub(super) const SCHEMES: [&str; 3] = ["Bearer", "Basic", "token"];
 const ENDS_A_NAME: [char; 6] = [' ', '=', ':', '?', '&', '/'];
 const STAND_IN: &str = "[credential]";
 
@@ -21,12 +26,7 @@ impl Credentials {
         let mut reader = Reader { context, generation, warnings: Vec::new() };
         let mut found = Vec::new();
         for layer in locations::layers(context, generation) {
-            let read = match layer {
-                Layer::File(path) => reader.file(&path),
-                Layer::Inline => reader.variable("OPENCODE_CONFIG_CONTENT"),
-                Layer::Folder(_) => continue,
-            };
-            let Ok(Some(settings)) = read else { continue };
+            let Ok(Some(settings)) = reader.layer(&layer) else { continue };
             for section in ["provider", "providers", "mcp"].into_iter().filter_map(|key| settings.get(key)) {
                 collect("", &section.to_json(), &mut found);
             }
@@ -36,6 +36,10 @@ impl Credentials {
             collect("", &logins, &mut found);
         }
         found.retain(|secret| secret.len() >= SHORTEST);
+        // A tool's arguments are shown as JSON.
+        let in_json =
+            |secret: &String| Some(json!(secret).to_string().strip_prefix('"')?.strip_suffix('"')?.to_owned());
+        found.extend(Vec::from_iter(found.iter().filter_map(in_json)));
         let finder = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&found).ok();
         Self((!found.is_empty()).then(finder).flatten())
     }
@@ -53,7 +57,7 @@ fn collect(name: &str, value: &Value, found: &mut Vec<String>) {
     match value {
         Value::Object(entries) => {
             for (key, inner) in entries {
-                let is_usual = ["content-type", "accept"].contains(&key.to_lowercase().as_str());
+                let is_usual = PLAIN_HEADERS.contains(&key.to_lowercase().as_str());
                 collect(if name == "headers" && !is_usual { "auth" } else { key }, inner, found);
             }
         }
@@ -66,7 +70,7 @@ fn collect(name: &str, value: &Value, found: &mut Vec<String>) {
         }
         Value::String(text) if is_secret(name) => {
             found.push(text.clone());
-            found.extend(text.strip_prefix("Bearer ").or(text.strip_prefix("Basic ")).map(String::from));
+            found.extend(text.split_once(' ').map(|(_scheme, credential)| credential.to_owned()));
         }
         Value::String(text) => found.extend(embedded(text).map(String::from)),
         _ => {}
@@ -81,26 +85,29 @@ fn embedded(text: &str) -> impl Iterator<Item = &str> {
         let (name, rest) = (text[..at].rsplit(ENDS_A_NAME).next()?, &text[at + 1..]);
         let is_named = match separator {
             " " => name.starts_with('-'),
-            ":" => rest.starts_with(' '),
+            // As in a header, and not in `token-server:2.0` or `https://auth.example.com:8443/mcp`.
+            ":" => {
+                rest.starts_with(' ')
+                    || name.to_lowercase().starts_with("x-")
+                    || name.eq_ignore_ascii_case("authorization")
+            }
             _ => true,
         };
         let mut words = rest.split([' ', '&', '"', '\'']);
-        (is_named && is_secret(name)).then(|| words.find(|word| !["", "Bearer", "Basic", "token"].contains(word)))?
+        (is_named && is_secret(name)).then(|| words.find(|word| !word.is_empty() && !SCHEMES.contains(word)))?
     });
     values.chain(password())
 }
 
-fn is_secret(name: &str) -> bool {
-    let name = name.to_lowercase();
+pub(super) fn is_secret(name: &str) -> bool {
+    let name = name.to_lowercase().replace("author_", "");
     matches!(name.as_str(), "access" | "refresh")
-        || name.ends_with("_pat")
+        || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
         || SECRET_WORDS.iter().any(|word| name.contains(word))
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
@@ -108,23 +115,24 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let context = Context::isolated(home.path(), home.path()).with_variable("MINE", "secret-01");
         let config = json!({
-            "provider": {"p": {"options": {"apiKey": "{env:MINE}", "headers": {"X-Team": "Bearer secret-02"}}}},
+            "provider": {"p": {"options": {"apiKey": "{env:MINE}", "headers": {"X-Team": "token secret-02", "X-Title": "opencode"}}}},
             "mcp": {
                 "far": {"type": "remote", "url": "https://me:secret-03@example.com/mcp?token=secret-04&mode=readonly"},
-                "flags": {"type": "local", "command": ["x", "--header=Authorization: Bearer secret-09", "--env=KEY=secret-10"]},
+                "flags": {"type": "local", "command": ["x", "--header=Authorization: Bearer secret-09", "--env=KEY=secret-10", "-H", "X-Api-Key:secret-13"]},
                 "shell": {"type": "local", "command": ["sh", "-c", "KEY=secret-11 a-server --token 'secret-12' readonly"]},
                 "near": {"type": "local", "command": ["a-server", "--api-key", "secret-05", "--token=secret-06"],
-                    "environment": {"GH_TOKEN": "secret-07", "NODE_ENV": "production"}},
+                    "environment": {"GH_TOKEN": "secret-07", "NODE_ENV": "production", "DB_PASS": "secret-14", "MYSQL_PWD": "secret\"15", "GIT_AUTHOR_NAME": "somebody"}},
             },
         });
         files::replace(&context.opencode_config_dir().join("opencode.json"), config.to_string().as_bytes()).unwrap();
         files::replace(&context.opencode_data_dir().join("auth.json"), br#"{"p": {"key": "secret-08"}}"#).unwrap();
-        let text: String = (1..=12).map(|number| format!("secret-{number:02} ")).collect();
-        let plain = "production readonly a-server";
+        let text: String =
+            (1..=14).map(|number| format!("secret-{number:02} ")).chain([r#"secret\"15 "#.into()]).collect();
+        let plain = "production readonly a-server opencode somebody";
         for generation in [Generation::One, Generation::Two] {
             assert_eq!(
                 Credentials::load(&context, generation).hide(text.clone() + plain),
-                "[credential] ".repeat(12) + plain
+                "[credential] ".repeat(15) + plain
             );
         }
     }

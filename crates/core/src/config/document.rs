@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ast};
 
+use super::locations::Layer;
 use super::substitution::{self, Substituted, Variables};
 use super::tree::{Fault, Node, Place, Value};
 use crate::{Context, Generation, files, jsonc};
@@ -23,8 +24,16 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// The file's settings, or `None` if it is missing or empty.
-    pub fn file(&mut self, path: &Path) -> Result<Option<Node>, Fault> {
+    /// The layer's settings, or `None` if it is missing, empty or a folder.
+    pub fn layer(&mut self, layer: &Layer) -> Result<Option<Node>, Fault> {
+        match layer {
+            Layer::File(path) => self.file(path),
+            Layer::Inline => self.variable("OPENCODE_CONFIG_CONTENT"),
+            Layer::Folder(_) => Ok(None),
+        }
+    }
+
+    fn file(&mut self, path: &Path) -> Result<Option<Node>, Fault> {
         let start = Place::start_of(path);
         let bytes = files::read_bytes(path).map_err(|error| start.fault(error.root_cause().to_string()))?;
         let bytes = bytes.unwrap_or_default();

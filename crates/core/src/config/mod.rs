@@ -26,11 +26,14 @@ use anyhow::Result;
 pub use self::credentials::Credentials;
 use self::document::Reader;
 use self::locations::Layer;
-pub use self::locations::{directories, files};
+pub use self::locations::{directories, files, normalize};
 pub use self::server::{Connection, McpServer, ProjectOrigin};
 use self::tree::{Node, Place};
 use crate::permissions::{Rule, Ruleset};
 use crate::{Context, Generation};
+
+/// How a warning ends that says the host does without a whole file.
+pub const WHOLE_LAYER: &str = "all the settings there";
 
 #[derive(Clone, Debug)]
 pub struct HostConfig {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::document::Reader;
-use super::locations::{self, Layer};
+use super::locations;
 use super::tree::{Node, Place};
 use crate::{Context, Generation};
 
@@ -26,12 +26,7 @@ pub fn settings(context: &Context, generation: Generation, warnings: &mut Vec<St
     let mut reader = Reader { context, generation, warnings: Vec::new() };
     let mut settings = Vec::new();
     for layer in locations::layers(context, generation) {
-        let read = match layer {
-            Layer::File(path) => reader.file(&path),
-            Layer::Inline => reader.variable("OPENCODE_CONFIG_CONTENT"),
-            Layer::Folder(_) => continue,
-        };
-        match read {
+        match reader.layer(&layer) {
             Ok(layer) => settings.extend(layer.iter().flat_map(settings_in)),
             Err(fault) => warnings.push(format!("{fault}; any prices there are left out")),
         }

@@ -33,15 +33,12 @@ pub fn resolve(reader: &mut Reader, layers: &[Layer]) -> Result<Settings, Fault>
     let mut plugins: Vec<Node> = Vec::new();
     let mut instructions: Vec<Node> = Vec::new();
     for layer in layers {
-        let settings = match layer {
-            Layer::File(path) => reader.file(path)?,
-            Layer::Inline => reader.variable("OPENCODE_CONFIG_CONTENT")?,
-            Layer::Folder(folder) => {
-                merge_agent_files(reader, folder, &mut config)?;
-                continue;
-            }
+        if let Layer::Folder(folder) = layer {
+            merge_agent_files(reader, folder, &mut config)?;
+        }
+        let Some(settings) = reader.layer(layer)?.map(|settings| translate(reader, settings)).transpose()? else {
+            continue;
         };
-        let Some(settings) = settings.map(|settings| translate(reader, settings)).transpose()? else { continue };
         // These lists add up, except that among the global files the last one replaces the others.
         let is_global = |file: &Path| file.parent() == Some(&global);
         for (key, list) in [("plugin", &mut plugins), ("instructions", &mut instructions)] {

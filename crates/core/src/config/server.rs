@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use super::credentials::{SCHEMES, is_secret};
 use super::document::Reader;
 use super::tree::Node;
 use super::{locations, substitution};
@@ -125,23 +126,32 @@ fn site(url: &str) -> String {
 
 /// The words, less those that their own name or the word before marks as a credential.
 fn command_line<'a>(words: impl Iterator<Item = &'a str>) -> String {
-    let names_secret = |name: &str| {
-        let name = name.to_ascii_lowercase();
-        ["key", "token", "secret", "password", "auth"].iter().any(|mark| name.contains(mark))
-    };
     let (mut shown, mut before) = (Vec::new(), "");
     for word in words {
         let is_label = before.starts_with('-') && !before.contains('=') || before.ends_with(':');
-        let is_secret = is_label && names_secret(before) || ["Bearer", "Basic"].iter().any(|end| before.ends_with(end));
-        shown.push(match word.split_once('=') {
+        let follows_label = is_label && is_secret(before) || SCHEMES.iter().any(|scheme| before.ends_with(scheme));
+        let mut names =
+            word.match_indices(['=', ':']).map(|(at, _)| &word[..=at]).take_while(|name| !name.contains('/'));
+        shown.push(match names.find(|name| is_secret(name.trim_end_matches(['=', ':'])) && name.len() < word.len()) {
             _ if word.contains(char::is_whitespace) => format!("'{}'", command_line(word.split_whitespace())),
             _ if !substitution::references(word).is_empty() => word.to_owned(),
-            _ if is_secret => WITHHELD.to_owned(),
-            Some((name, _)) if names_secret(name) && !name.contains("://") => format!("{name}={WITHHELD}"),
+            _ if follows_label => WITHHELD.to_owned(),
+            Some(name) => format!("{name}{WITHHELD}"),
             _ if word.contains("://") => site(word),
             _ => word.to_owned(),
         });
         before = word;
     }
     shown.join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_command_is_shown_without_its_credentials() {
+        let words =
+            ["GITHUB_PAT=S", "run", "--passwd", "S", "--cookie=S", "X-Api-Key:S", "Authorization: token S", "a=b"];
+        let shown = "GITHUB_PAT=… run --passwd … --cookie=… X-Api-Key:… 'Authorization: … …' a=b";
+        assert_eq!(super::command_line(words.into_iter()), shown);
+    }
 }

@@ -16,17 +16,12 @@ use crate::permissions::{Rule, Ruleset};
 pub fn resolve(reader: &mut Reader, layers: &[Layer]) -> Settings {
     let mut totals = Totals::new(reader);
     for layer in layers {
-        let settings = match layer {
-            Layer::File(path) => totals.reader.file(path),
-            Layer::Inline => totals.reader.variable("OPENCODE_CONFIG_CONTENT"),
-            Layer::Folder(folder) => {
-                totals.add_agent_files(folder);
-                continue;
-            }
-        };
-        match settings {
+        if let Layer::Folder(folder) = layer {
+            totals.add_agent_files(folder);
+        }
+        match totals.reader.layer(layer) {
             Ok(settings) => settings.iter().for_each(|settings| totals.add(settings)),
-            Err(fault) => totals.reader.ignore(&fault, "all the settings there"),
+            Err(fault) => totals.reader.ignore(&fault, super::WHOLE_LAYER),
         }
     }
     totals.finish()

@@ -29,7 +29,7 @@ fn label(role: Role, text: &str) -> &'static str {
     match role {
         Role::Assistant => "[Assistant]: ",
         _ if text.starts_with("<skill_content ") => "[Skill activated: skill]\n",
-        _ if text.starts_with("Instructions from: ") => "[Synthetic context]: ",
+        _ if text.starts_with(crate::instructions::FILE_HEADING) => "[Synthetic context]: ",
         _ => "[User]: ",
     }
 }

@@ -38,6 +38,7 @@ impl Export {
         let text = files::decode(&bytes);
         drop(bytes);
         ensure!(!text.trim().is_empty(), "{} is empty", path.display());
+        let text = jsonc::without_lone_surrogates(&text);
         let text = jsonc::plain(&text, path)?;
         let parse = || {
             let mut raw: Raw = serde_json::from_str(&text)?;

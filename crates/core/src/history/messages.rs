@@ -5,6 +5,7 @@ use serde_json::value::RawValue;
 
 use super::{Database, Session};
 use crate::conversation::Conversation;
+use crate::jsonc;
 
 /// Each row as an export would have it. The ids are columns, and not in the data.
 const FROM_ONE: &str = "SELECT '{\"info\":' || json_set(m.data, '$.id', m.id) || ',\"parts\":[' \
@@ -35,7 +36,7 @@ impl Database {
             let mut statement = self.connection.prepare(if from_one { FROM_ONE } else { from_two })?;
             let mut messages = Vec::new();
             for row in statement.query_map([&session.id], |row| row.get::<_, String>(0))? {
-                messages.push(RawValue::from_string(row?)?);
+                messages.push(RawValue::from_string(jsonc::without_lone_surrogates(&row?).into_owned())?);
             }
             Conversation::decode(messages.iter().map(|message| &**message))
         })

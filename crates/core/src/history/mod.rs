@@ -9,8 +9,10 @@ mod sessions;
 mod steps;
 mod uses;
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
@@ -29,7 +31,7 @@ pub struct Database {
     connection: Connection,
     path: PathBuf,
     tables: Tables,
-    lifetimes: OnceCell<Vec<sessions::Lifetime>>,
+    lifetimes: RefCell<HashMap<Option<String>, Rc<[sessions::Lifetime]>>>,
 }
 
 impl Database {
@@ -60,10 +62,10 @@ impl Database {
             let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
             let connection = Connection::open_with_flags(std::path::absolute(path)?, flags)?;
             connection.busy_timeout(BUSY_PATIENCE)?;
-            // One snapshot for as long as it is open, so that sessions and steps agree while OpenCode writes.
+            // One snapshot for as long as it is open, so that one session's figures agree while OpenCode writes.
             connection.execute_batch("BEGIN")?;
             let tables = Tables::of(&connection)?;
-            Ok(Self { connection, path: path.to_owned(), tables, lifetimes: OnceCell::new() })
+            Ok(Self { connection, path: path.to_owned(), tables, lifetimes: RefCell::default() })
         };
         open().with_context(|| format!("cannot read {}", path.display()))
     }

@@ -1,10 +1,11 @@
 //! Sessions, from whichever generations' tables hold them.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Result, bail};
 use indexmap::IndexMap;
-use rusqlite::{Row, ToSql};
+use rusqlite::{Row, ToSql, params_from_iter};
 
 use super::Database;
 use super::schema::Tables;
@@ -25,6 +26,7 @@ pub struct Session {
     /// OpenCode 2's own running total, which unlike the steps includes titles and reverted steps. Missing for a session
     /// begun on OpenCode 1, where it also includes what a fork copied.
     pub running_total: Option<Usage>,
+    pub(super) project_id: String,
     pub(super) in_one: bool,
     pub(super) in_two: bool,
 }
@@ -42,7 +44,8 @@ pub(super) const LONGEST_TURN: i64 = 7 * 24 * 60 * 60 * 1000;
 /// In the root `?1` or in `?2`, which is below it. There may be other repositories below, each with a root of its own.
 const IN_ROOT: &str = "(s.directory = ?1 OR instr(s.directory, ?2) = 1 AND instr(ifnull(p.worktree, ''), ?2) != 1)";
 
-const COLUMNS: &str = "s.id, s.parent_id, s.title, s.directory, p.worktree, s.time_created, s.time_updated";
+const COLUMNS: &str =
+    "s.id, s.parent_id, s.title, s.directory, p.worktree, s.time_created, s.time_updated, s.project_id";
 const TOTALS: &str =
     ", s.tokens_input, s.tokens_output, s.tokens_reasoning, s.tokens_cache_read, s.tokens_cache_write, s.cost";
 
@@ -128,21 +131,22 @@ impl Database {
         Ok(if is_known { format!("s.project_id IN ({owners} UNION {around}) AND {IN_ROOT}") } else { IN_ROOT.into() })
     }
 
-    pub(super) fn lifetimes(&self) -> Result<&[Lifetime]> {
-        if let Some(known) = self.lifetimes.get() {
-            return Ok(known);
+    /// Of one project's sessions or of all, the oldest first.
+    pub(super) fn lifetimes(&self, project: Option<&str>) -> Result<Rc<[Lifetime]>> {
+        let key = project.map(String::from);
+        if let Some(known) = self.lifetimes.borrow().get(&key) {
+            return Ok(known.clone());
         }
-        let mut lifetimes = Vec::new();
+        let (mut lifetimes, condition) = (Vec::new(), project.map_or("TRUE", |_| "project_id = ?1"));
         for table in self.session_tables() {
-            let mut statement =
-                self.connection.prepare(&format!("SELECT id, time_created, time_updated FROM {table}"))?;
-            for row in statement
-                .query_map([], |row| Ok(Lifetime { id: row.get(0)?, created: row.get(1)?, updated: row.get(2)? }))?
-            {
+            let query = format!("SELECT id, time_created, time_updated FROM {table} WHERE {condition}");
+            let read = |row: &Row| Ok(Lifetime { id: row.get(0)?, created: row.get(1)?, updated: row.get(2)? });
+            for row in self.connection.prepare(&query)?.query_map(params_from_iter(project), read)? {
                 lifetimes.push(row?);
             }
         }
-        Ok(self.lifetimes.get_or_init(|| lifetimes))
+        lifetimes.sort_unstable_by(|a, b| (a.created, &a.id).cmp(&(b.created, &b.id)));
+        Ok(self.lifetimes.borrow_mut().entry(key).or_insert(lifetimes.into()).clone())
     }
 
     fn session_tables(&self) -> impl Iterator<Item = &'static str> {
@@ -180,8 +184,8 @@ impl Session {
         let worktree = row.get::<_, Option<String>>(4)?.map(PathBuf::from).filter(|root| root.parent().is_some());
         let count = |index| row.get::<_, f64>(index).map(|count| count as u64);
         let running_total = || -> rusqlite::Result<_> {
-            let (input, output, reasoning) = (count(7)?, count(8)?, count(9)?);
-            Ok(Usage { input, output, reasoning, cache_read: count(10)?, cache_write: count(11)?, cost: row.get(12)? })
+            let (input, output, reasoning) = (count(8)?, count(9)?, count(10)?);
+            Ok(Usage { input, output, reasoning, cache_read: count(11)?, cache_write: count(12)?, cost: row.get(13)? })
         };
         Ok(Self {
             id: row.get(0)?,
@@ -192,6 +196,7 @@ impl Session {
             created: row.get(5)?,
             updated: row.get(6)?,
             running_total: in_two.then(running_total).transpose()?,
+            project_id: row.get(7)?,
             in_one: !in_two,
             in_two,
         })

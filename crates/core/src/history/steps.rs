@@ -91,14 +91,9 @@ impl Database {
                 )),
                 false => visit(step),
             })?;
-            let (Some(first), Some(last)) =
-                (copies.iter().map(|copy| copy.2).min(), copies.iter().map(|copy| copy.2).max())
-            else {
-                return Ok(());
-            };
-            let elsewhere = self.held_by_earlier_sessions(session, first, last)?;
+            let orphans = self.held_by_no_earlier_session(session, copies.iter().map(|copy| (copy.2, &copy.3)))?;
             for (provider, model, at, usage, is_compaction) in &copies {
-                let origin = if elsewhere.contains(&identity(*at, usage)) { Origin::Copied } else { Origin::Orphaned };
+                let origin = if orphans.contains(&identity(*at, usage)) { Origin::Orphaned } else { Origin::Copied };
                 visit(&Step { at: *at, provider, model, usage: *usage, is_compaction: *is_compaction, origin });
             }
             anyhow::Ok(())
@@ -141,17 +136,29 @@ impl Database {
         })
     }
 
-    fn held_by_earlier_sessions(&self, fork: &Session, first: i64, last: i64) -> Result<HashSet<Identity>> {
-        let mut held = HashSet::new();
-        for other in self.lifetimes()? {
-            if (other.created, &other.id) < (fork.created, &fork.id)
-                && other.updated >= first.saturating_sub(LONGEST_TURN)
-            {
+    fn held_by_no_earlier_session<'a>(
+        &self,
+        fork: &Session,
+        copies: impl Iterator<Item = (i64, &'a Usage)> + Clone,
+    ) -> Result<HashSet<Identity>> {
+        let times = copies.clone().map(|(at, _)| at);
+        let mut missing: HashSet<_> = copies.map(|(at, usage)| identity(at, usage)).collect();
+        let (Some(first), Some(last)) = (times.clone().min(), times.max()) else { return Ok(missing) };
+        // The original is nearly always in the same project, and the last one begun before the copied steps.
+        for project in [Some(fork.project_id.as_str()), None] {
+            let all = self.lifetimes(project)?;
+            let earlier = &all[..all.partition_point(|other| (other.created, &other.id) < (fork.created, &fork.id))];
+            let (originals, other_forks) = earlier.split_at(earlier.partition_point(|other| other.created <= last));
+            let candidates = originals.iter().rev().chain(other_forks);
+            for other in candidates.filter(|other| other.updated >= first.saturating_sub(LONGEST_TURN)) {
                 let place = (other.id.as_str(), self.tables.one, self.tables.two);
-                self.rows(place, first, last, |step| held.extend([identity(step.at, &step.usage)]))?;
+                self.rows(place, first, last, |step| _ = missing.remove(&identity(step.at, &step.usage)))?;
+                if missing.is_empty() {
+                    return Ok(missing);
+                }
             }
         }
-        Ok(held)
+        Ok(missing)
     }
 
     fn rows(

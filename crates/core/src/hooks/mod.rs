@@ -2,6 +2,7 @@
 
 mod billing;
 mod compacted;
+mod deleted;
 mod params;
 mod prompt;
 mod request;
@@ -13,10 +14,11 @@ mod tool_result;
 
 pub use billing::Billing;
 pub use compacted::{after_compaction, guide_compaction};
+pub use deleted::after_deletion;
 pub use params::Params;
 pub use prompt::{Prompt, Typed};
 pub use request::{Request, RequestKind};
-pub use sent::{Sent, SystemPart, ToolDefinition, ToolRules, tool_name};
+pub use sent::{Sent, SystemPart, ToolDefinition, ToolRules, full_name, tool_name};
 use serde::{Deserialize, Serialize};
 pub use skill_use::{Route, SkillUse};
 pub use text::{Change, Text};
@@ -33,6 +35,17 @@ pub struct McpStatus {
 pub struct ServerStatus {
     pub name: String,
     pub status: String,
+}
+
+impl ServerStatus {
+    /// Whether it is connected, or is about to be as far as we know.
+    pub fn is_live(&self) -> bool {
+        matches!(self.status.as_str(), "connected" | "enabled")
+    }
+
+    pub fn is_disabled(&self) -> bool {
+        self.status == "disabled"
+    }
 }
 
 /// The payload of `ready`: the terminal's size.

@@ -109,13 +109,15 @@ impl Sent {
     }
 }
 
+/// What the model, the permission rules and the hooks call a server's tool.
+pub fn full_name(server: &str, tool: &str) -> String {
+    format!("{}_{}", tool_name(server), tool_name(tool))
+}
+
 impl ToolRules {
     /// A server's tools as OpenCode 1 names them, less those that are hidden.
     pub fn server_tools(&self, server: &str, tools: &[ToolDefinition]) -> impl Iterator<Item = ToolDefinition> {
-        let named = move |tool: &ToolDefinition| ToolDefinition {
-            name: format!("{}_{}", tool_name(server), tool_name(&tool.name)),
-            ..tool.clone()
-        };
+        let named = move |tool: &ToolDefinition| ToolDefinition { name: full_name(server, &tool.name), ..tool.clone() };
         tools.iter().map(named).filter(|tool| !hides_tool(&self.0, &tool.name))
     }
 

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::conversation::PATH_ARGUMENTS;
 use crate::protocol::{Hook, Subscription};
 
 /// As OpenCode 1 and OpenCode 2 name it.
@@ -40,7 +41,7 @@ impl ToolCall {
     }
 
     pub fn path(&self) -> Option<&str> {
-        self.input["filePath"].as_str().or(self.input["path"].as_str())
+        PATH_ARGUMENTS.iter().find_map(|name| self.input[name].as_str())
     }
 
     /// The new text of a write, an edit or a patch.

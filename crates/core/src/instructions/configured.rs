@@ -31,6 +31,8 @@ pub fn find(search: &mut Search, config: &HostConfig) {
                 }
                 _ => "",
             };
+            // As written, since a variable's value may be a secret.
+            let entry = place.template.as_deref().unwrap_or(entry);
             let cause = format!("the instructions entry \"{entry}\" matches no file{hint}");
             search.found.near_misses.push(NearMiss { path: place.file.to_path_buf(), line: Some(place.line), cause });
         }

@@ -55,9 +55,7 @@ impl Lookups {
             // The caller's connection belongs to its thread.
             let database = self.database.as_deref().and_then(|path| Database::open(path).ok());
             let lists = List::read_all(&self.context, database.as_ref()).into_iter();
-            lists
-                .filter_map(|list| list.inspect_err(|error| cli::warn(format_args!("{error:#}"))).ok().flatten())
-                .collect()
+            lists.filter_map(|list| cli::or_warn(list).flatten()).collect()
         })
     }
 }

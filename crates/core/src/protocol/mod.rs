@@ -28,8 +28,15 @@ pub struct Tool {
     pub option_faults: fn(&Options, &str) -> Vec<anyhow::Error>,
     /// The files and folders that hold the user's data, which an uninstall keeps.
     pub data: fn(&Context) -> Vec<PathBuf>,
+    pub expiring: &'static [Expiring],
     pub manifest: fn(&Context) -> Manifest,
     pub hook: fn(&Call, &Context) -> Result<Reply>,
+}
+
+/// A folder below the state folder, whose files `ctxbelt` deletes at this age.
+pub struct Expiring {
+    pub folder: &'static str,
+    pub days: i64,
 }
 
 /// The two subcommands that make a program a tool.
@@ -44,11 +51,17 @@ pub enum Subcommand {
 impl Subcommand {
     pub fn run(self, tool: &Tool, context: &Context) -> Result<ExitCode> {
         match self {
-            Self::Manifest => cli::print_json(&(tool.manifest)(context))?,
+            Self::Manifest => cli::print_json(&manifest_of(tool, context))?,
             Self::Hook => answer(tool, context)?,
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// The shim asks a tool that is not enabled only while `ctxbelt`, which would have left it out, is down.
+fn manifest_of(tool: &Tool, context: &Context) -> Manifest {
+    let is_enabled = Options::load_sound(context, None).0.is_enabled(tool.name).unwrap_or(true);
+    if is_enabled { (tool.manifest)(context) } else { Manifest::new(tool.name, 0) }
 }
 
 fn answer(tool: &Tool, context: &Context) -> Result<()> {

@@ -94,21 +94,6 @@ fn outside_lines(outside: &[Outside], columns: Option<usize>) -> String {
 }
 
 fn paragraph(text: &str, style: Style, columns: Option<usize>) -> String {
-    let columns = columns.unwrap_or(usize::MAX);
-    let mut lines: Vec<String> = Vec::new();
-    let mut used = 0;
-    for word in text.split(' ').map(|word| terminal::fit(word, columns)) {
-        let width = terminal::width(&word);
-        match lines.last_mut() {
-            Some(line) if used + 1 + width <= columns => {
-                line.extend([" ", &word]);
-                used += 1 + width;
-            }
-            _ => {
-                lines.push(word);
-                used = width;
-            }
-        }
-    }
+    let lines = terminal::paragraph(text, columns.unwrap_or(usize::MAX));
     lines.iter().map(|line| format!("{style}{line}{style:#}\n")).collect()
 }

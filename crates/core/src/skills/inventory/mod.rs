@@ -7,11 +7,11 @@ use std::ops::Range;
 
 use super::{Listing, Skill};
 use crate::Generation;
+use crate::instructions::FILE_HEADING;
 
 const LIST_START: &str = "<available_skills>\n";
 const LIST_END: &str = "</available_skills>";
 /// How both generations introduce an instruction file such as AGENTS.md.
-const INSTRUCTIONS: &str = "Instructions from: ";
 const ESCAPES: [(&str, &str); 5] = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&#39;")];
 
 /// The text around an entry's three fields: on OpenCode 1 name, description and location; on 2 id, name and description.
@@ -69,7 +69,7 @@ impl Inventory {
         let lists =
             outermost(Generation::ALL.into_iter().flat_map(|generation| lists(system_text, generation)).collect());
         let instructions = system_text
-            .match_indices(INSTRUCTIONS)
+            .match_indices(FILE_HEADING)
             .map(|(at, _)| at)
             .find(|&at| at == 0 || system_text[..at].ends_with('\n'));
         let is_before_instructions = |list: &&List| instructions.is_none_or(|at| list.range.start < at);

@@ -27,7 +27,7 @@ fn list(skills: &[Skill], generation: Generation) -> String {
 
 /// A system prompt with its parts in the generation's order.
 fn prompt(list: &str, instructions: &str, generation: Generation) -> String {
-    let instructions = format!("{INSTRUCTIONS}/app/AGENTS.md\n{instructions}\n");
+    let instructions = format!("{FILE_HEADING}/app/AGENTS.md\n{instructions}\n");
     match generation {
         One => format!("Be brief.\n{instructions}{INTRODUCTION}{list}"),
         Two => format!("Be brief.\n{INTRODUCTION}{list}\n\n{instructions}"),
