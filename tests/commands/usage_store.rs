@@ -149,3 +149,28 @@ fn sixteen_writers_lose_no_acknowledged_step_though_some_are_killed() {
     assert!(acknowledged.len() >= 128 && acknowledged.iter().all(|key| keys.contains(&json!(key))));
     assert_eq!(store["sessions"]["ses_a"]["input"], keys.len());
 }
+
+#[test]
+fn a_full_store_keeps_the_other_sessions_and_makes_room_by_age() {
+    let sandbox = Sandbox::default();
+    // The first is the latest.
+    let entries = (0..1000)
+        .map(|number| (format!("ses_{number}"), json!({"input": 1, "updatedAt": 5000 - number, "theirs": [1.5]})));
+    let before = json!({"formatVersion": 1, "sessions": Value::from_iter(entries)});
+    sandbox.write(STORE, before.to_string());
+
+    report(&sandbox, &step("ses_7", "msg_1", 6000, 5));
+    let mut after = stored(&sandbox);
+    assert_eq!(
+        (&after["sessions"]["ses_7"]["input"], &after["sessions"]["ses_7"]["theirs"]),
+        (&json!(6), &json!([1.5]))
+    );
+    after["sessions"]["ses_7"] = before["sessions"]["ses_7"].clone();
+    assert_eq!(after["sessions"], before["sessions"]);
+
+    report(&sandbox, &step("ses_new", "msg_2", 7000, 5));
+    let sessions = stored(&sandbox)["sessions"].take();
+    assert!(
+        sessions.as_object().unwrap().len() == 1000 && sessions["ses_999"].is_null() && sessions["ses_new"].is_object()
+    );
+}

@@ -46,7 +46,8 @@ pub fn answer(call: &Call, context: &Context) -> Result<Reply> {
 fn record(billings: &[Billing], options: &UsageOptions, context: &Context) -> Result<Reply> {
     let Some(Billing { session, .. }) = billings.first() else { return Ok(Reply::default()) };
     let mut effects = vec![Effect::Refresh];
-    let added = Ledger::update(context, options, |ledger| {
+    let sessions = billings.iter().map(|billing| billing.session.clone()).collect();
+    let added = Ledger::update(sessions, context, options, |ledger| {
         billings.iter().filter(|billing| ledger.add(billing, context)).count()
     })?;
     if added > 0 && (options.session_budget.is_some() || options.daily_budget.is_some()) {
@@ -63,7 +64,9 @@ fn alerts(session: &str, options: &UsageOptions, context: &Context) -> Result<Op
         Ok(standings)
     })?;
     if !crossed.is_empty() {
-        Ledger::update(context, options, |ledger| crossed.retain(|standing| ledger.claim_alert(&standing.alert())))?;
+        Ledger::update([].into(), context, options, |ledger| {
+            crossed.retain(|standing| ledger.claim_alert(&standing.alert()))
+        })?;
     }
     let lines: Vec<_> = crossed.iter().map(ToString::to_string).collect();
     Ok((!lines.is_empty()).then(|| Effect::toast(Variant::Warning, "Over budget", lines.join("\n"))))

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -28,8 +27,11 @@ pub type Unknown = serde_json::Map<String, serde_json::Value>;
 pub struct Store<T> {
     path: PathBuf,
     patience: Duration,
-    document: PhantomData<T>,
+    shortcut: Shortcut<T>,
 }
+
+/// Reads a store's JSON as we write it, less its version. `None` leaves it to the usual reading.
+type Shortcut<T> = Box<dyn Fn(&str) -> Option<T> + Sync>;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,19 +43,24 @@ struct Versioned<T> {
 }
 
 enum Found<T> {
-    /// With the file's text, if it begins as [`encode`] would.
-    Sound(T, Option<String>),
+    /// With the file's bytes, if it begins as [`encode`] would.
+    Sound(T, Option<Vec<u8>>),
     Damaged(anyhow::Error),
 }
 
 impl<T: Document> Store<T> {
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), patience: LOCK_PATIENCE, document: PhantomData }
+        Self { path: path.into(), patience: LOCK_PATIENCE, shortcut: Box::new(|_| None) }
     }
 
     /// For bookkeeping in a hook that a request waits for, which must answer before the shim gives up on it.
     pub fn in_a_hurry(self) -> Self {
         Self { patience: HURRIED_PATIENCE, ..self }
+    }
+
+    /// For a caller that needs only a part of a large document read.
+    pub fn with_shortcut(self, shortcut: impl Fn(&str) -> Option<T> + Sync + 'static) -> Self {
+        Self { shortcut: Box::new(shortcut), ..self }
     }
 
     pub fn path(&self) -> &Path {
@@ -79,8 +86,8 @@ impl<T: Document> Store<T> {
     /// Runs `change` under the lock, and writes the document if it changed.
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> R) -> Result<R> {
         self.locked(|| {
-            let (mut document, text) = self.load_or_set_aside()?;
-            let before = text.map_or_else(|| encode(&document), |text| Ok(text.into_bytes()))?;
+            let (mut document, bytes) = self.load_or_set_aside()?;
+            let before = bytes.map_or_else(|| encode(&document), Ok)?;
             let outcome = change(&mut document);
             let after = encode(&document)?;
             if after != before {
@@ -91,14 +98,15 @@ impl<T: Document> Store<T> {
     }
 
     fn load(&self) -> Result<Found<T>> {
-        let Some(text) = files::read_text(&self.path)? else {
+        let Some(mut bytes) = files::read_bytes(&self.path)? else {
             return Ok(Found::Sound(T::default(), None));
         };
+        if let Some(document) = decode_as_written(&mut bytes, &self.shortcut) {
+            return Ok(Found::Sound(document, Some(bytes)));
+        }
+        let text = files::decode(&bytes);
         if text.trim().is_empty() {
             return Ok(Found::Damaged(anyhow!("{} is empty", self.path.display())));
-        }
-        if let Some(document) = decode_as_written(&text) {
-            return Ok(Found::Sound(document, Some(text)));
         }
         let parsed = jsonc::parse::<Versioned<T>>(&text, &self.path);
         let version = match &parsed {
@@ -115,9 +123,9 @@ impl<T: Document> Store<T> {
         Ok(parsed.map_or_else(Found::Damaged, |versioned| Found::Sound(versioned.document, None)))
     }
 
-    fn load_or_set_aside(&self) -> Result<(T, Option<String>)> {
+    fn load_or_set_aside(&self) -> Result<(T, Option<Vec<u8>>)> {
         let cause = match self.load()? {
-            Found::Sound(document, text) => return Ok((document, text)),
+            Found::Sound(document, bytes) => return Ok((document, bytes)),
             Found::Damaged(cause) => cause,
         };
         let aside = self.sibling(&format!("damaged-{}", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ")));
@@ -161,9 +169,15 @@ fn encode<T: Document>(document: &T) -> Result<Vec<u8>> {
 }
 
 /// Nobody has edited most stores, and they read several times as fast without the allowances for that.
-fn decode_as_written<T: Document>(text: &str) -> Option<T> {
-    let fields = text.strip_prefix(&format!("{{\"formatVersion\":{},", T::VERSION))?;
-    serde_json::from_str(&format!("{{{fields}")).ok()
+fn decode_as_written<T: Document>(bytes: &mut [u8], shortcut: &Shortcut<T>) -> Option<T> {
+    let opening = format!("{{\"formatVersion\":{},", T::VERSION);
+    let rest = bytes.starts_with(opening.as_bytes()).then(|| &mut bytes[opening.len() - 1..])?;
+    // For a moment the comma opens the object, which spares a copy.
+    rest[0] = b'{';
+    let document =
+        str::from_utf8(rest).ok().and_then(|json| shortcut(json).or_else(|| serde_json::from_str(json).ok()));
+    rest[0] = b',';
+    document
 }
 
 #[cfg(test)]

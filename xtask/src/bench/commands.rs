@@ -122,7 +122,8 @@ fn texts(size: usize) -> Result<()> {
     let kinds = [
         ("lines", inputs::text(2, bytes / 55)),
         ("one line", inputs::text(2, bytes / 55).replace('\n', " ")),
-        ("short lines", (0..bytes / 4).map(|number| format!("{}\n", 100 + number % 900)).collect()),
+        ("numbers", (0..bytes / 8).map(|number| format!("{}\n", 1_000_000 + number)).collect()),
+        ("short lines", (0..bytes / 4).map(|number| format!("x{:02x}\n", number % 251)).collect()),
         ("spaces", " ".repeat(bytes)),
     ];
     for (kind, text) in kinds {

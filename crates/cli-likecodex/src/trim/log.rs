@@ -2,7 +2,6 @@
 //!
 //! A line's worth comes from its own words, from a failure nearby, or from being close to either end. Repeats lose some.
 
-use std::collections::HashMap;
 use std::hint::select_unpredictable;
 
 use super::clean;
@@ -15,8 +14,8 @@ use crate::options::Limit;
 const CLOSING_LINES: usize = 3;
 
 pub fn shorten(text: &str, limit: Limit) -> String {
-    let displayed: Vec<_> = text.lines().map(clean::as_displayed).collect();
-    let mut lines: Vec<&str> = displayed.iter().map(AsRef::as_ref).collect();
+    let displayed = clean::as_displayed(text);
+    let mut lines: Vec<_> = clean::lines(&displayed).collect();
     let notice = format!("{MARK}leading timestamps omitted]\n");
     // Times may be what was asked for, so they go only for want of room.
     if limit.chars < 10 * notice.len()
@@ -160,17 +159,17 @@ fn diminishing(count: usize) -> f32 {
 
 /// For each line, how deep it lies among those that differ from it only in numbers: 0 for the last, 1 for the first.
 fn repeats(lines: &[&str]) -> Vec<u32> {
-    let (mut groups, mut sizes) = (HashMap::new(), Vec::new());
+    let (mut groups, mut sizes) = (foldhash::HashMap::default(), Vec::new());
     let place = |line: &&str| {
         let group = *groups.entry(wording(line)).or_insert_with(|| {
             sizes.push(0);
             sizes.len() - 1
         });
         sizes[group] += 1;
-        (group, sizes[group])
+        (group as u32, sizes[group])
     };
-    let places: Vec<(usize, u32)> = lines.iter().map(place).collect();
-    places.into_iter().map(|(group, nth)| nth.min(sizes[group] - nth)).collect()
+    let places: Vec<(u32, u32)> = lines.iter().map(place).collect();
+    places.into_iter().map(|(group, nth)| nth.min(sizes[group as usize] - nth)).collect()
 }
 
 /// A hash of a line's letters. A collision only lowers a line's worth a little.

@@ -53,6 +53,10 @@ static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 
 pub fn of_line(line: &str) -> Signal {
     let line = line.trim_ascii();
+    // Every word that is looked for has a letter or a symbol.
+    if line.bytes().all(|byte| byte < b'A') {
+        return Signal::Plain;
+    }
     let said = found(line).map(|(_, signal)| signal).max().unwrap_or(Signal::Plain);
     // pytest marks the lines of a failed assertion this way.
     if said >= Signal::Failure || line.starts_with("E   ") {

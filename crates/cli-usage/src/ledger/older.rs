@@ -6,12 +6,12 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Entry, Ledger};
+use super::{Entry, Ledger, Sessions};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct AnyLedger {
-    sessions: Option<IndexMap<String, Entry>>,
+pub struct AnyLedger<E = Entry> {
+    pub sessions: Option<IndexMap<String, E>>,
     recent_keys: Option<Vec<String>>,
     #[serde(default)]
     cost_by_day: std::collections::BTreeMap<jiff::civil::Date, f64>,
@@ -36,18 +36,19 @@ struct Record {
     unknown: Unknown,
 }
 
+impl<E> AnyLedger<E> {
+    pub fn with(self, sessions: Sessions) -> Ledger {
+        let Self { recent_keys, cost_by_day, alerts, unknown, .. } = self;
+        Ledger { sessions, recent_keys: recent_keys.unwrap_or_default(), cost_by_day, alerts, unknown }
+    }
+}
+
 impl TryFrom<AnyLedger> for Ledger {
     type Error = String;
 
-    fn try_from(AnyLedger { sessions, recent_keys, cost_by_day, alerts, unknown }: AnyLedger) -> Result<Self, String> {
-        let has_totals = sessions.is_some();
-        let mut ledger = Self {
-            sessions: sessions.unwrap_or_default(),
-            recent_keys: recent_keys.unwrap_or_default(),
-            cost_by_day,
-            alerts,
-            unknown,
-        };
+    fn try_from(mut any: AnyLedger) -> Result<Self, String> {
+        let (has_totals, sessions) = (any.sessions.is_some(), any.sessions.take().unwrap_or_default());
+        let mut ledger = any.with(sessions.into());
         // Beside totals, records have been counted already.
         match ledger.sessions.is_empty().then(|| ledger.unknown.shift_remove("entries")).flatten() {
             Some(entries) => ledger.add_records(entries)?,

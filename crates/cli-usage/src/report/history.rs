@@ -60,7 +60,7 @@ impl History {
 
         let mut differences = Differences::default();
         let listed: HashSet<_> = sessions.iter().map(|session| session.id.as_str()).collect();
-        for (id, entry) in &sources.ledger.sessions {
+        for (id, entry) in sources.ledger.sessions.iter() {
             let admitted = period.contains(&entry.since.or(entry.updated_at).unwrap_or(i64::MIN))
                 && filter.admits(entry.project.as_deref().as_slice());
             if admitted && !listed.contains(id.as_str()) {
