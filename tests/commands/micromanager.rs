@@ -39,8 +39,12 @@ fn an_unchanged_file_is_sent_only_after_a_real_look() {
 }
 
 #[test]
-fn nothing_typed_is_lost_when_the_heading_goes_or_the_editor_is_killed() {
-    for script in [r#"echo rewritten > "$0""#, r#"sed -i '$s/.*/rewritten/' "$0"; kill -9 $$"#] {
+fn nothing_typed_is_lost_when_the_heading_goes_or_the_editor_fails() {
+    for script in [
+        r#"echo rewritten > "$0""#,
+        r#"sed -i '$s/.*/rewritten/' "$0"; kill -9 $$"#,
+        r#"sed -i '$s/.*/rewritten/' "$0"; false"#,
+    ] {
         let (sandbox, reply) = review("my words", script);
         assert_eq!(saved_text(&sandbox, &reply).trim(), "rewritten");
     }

@@ -1,7 +1,7 @@
 //! The commands that people type.
 
 use anyhow::Result;
-use ctxbelt_lab::{Host, Lab, Sandbox};
+use ctxbelt_lab::{Host, Lab, Sandbox, mcp_server};
 use serde_json::json;
 
 use super::peers::Peers;
@@ -42,6 +42,7 @@ const WITHOUT_INPUT: [&str; 7] = [
 pub fn run(sizes: &[usize], peers: &Peers) -> Result<()> {
     each(&Lab::in_sandbox(Host::One, sandbox()), &WITHOUT_INPUT, "")?;
     counting(peers)?;
+    measuring()?;
     for &size in sizes {
         skills(25 * size)?;
         history(20_000 * size, peers)?;
@@ -56,6 +57,15 @@ fn each(sandbox: &Sandbox, lines: &[&str], input: &str) -> Result<()> {
         time(sandbox, &line.split(' ').collect::<Vec<_>>(), None)?.print(line, input);
     }
     Ok(())
+}
+
+fn measuring() -> Result<()> {
+    let sandbox = sandbox();
+    let tools =
+        Vec::from_iter((0..50).map(|number| (format!("tool_{number}"), inputs::text(number, 2).replace('\n', " "))));
+    let server = mcp_server(&Vec::from_iter(tools.iter().map(|(name, text)| (name.as_str(), text.as_str()))));
+    sandbox.write("~/.config/opencode/opencode.json", json!({"mcp": {"a": server, "b": server}}).to_string());
+    each(&sandbox, &["context-preview --host 2 --measure-mcp", "skill-toggle --host 2 mcp:a"], "2 servers of 50 tools")
 }
 
 fn counting(peers: &Peers) -> Result<()> {

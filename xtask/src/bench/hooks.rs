@@ -22,6 +22,7 @@ pub fn run(sizes: &[usize]) -> Result<()> {
     let bench = Bench { sandbox, empty };
     bench.light()?;
     bench.storing_or_counting()?;
+    bench.reviews()?;
     sizes.iter().try_for_each(|size| bench.with_history(40 * size))
 }
 
@@ -53,7 +54,6 @@ impl Bench {
         counts("mcp", json!({"servers": []}))?;
         self.time("mdtracker", "slash", "counts", json!({"command": "test-md-tracker"}))?;
         self.time("mdtracker", "event", "a compaction", json!({"type": "session.compacted"}))?;
-        self.time("micromanager", "sent", "stores", json!({"system": [format!("{FRESH}{}", system()[0])]}))?;
         let result = json!({"output": format!("{FRESH}\n{}", inputs::text(2, 400))});
         let call = json!({"tool": "bash", "call": "c", "input": {"command": "make"}, "result": result});
         self.time("likecodex", "tool.after", "trims and saves 22 KB", call)?;
@@ -63,8 +63,32 @@ impl Bench {
             |number: usize| self.call("event", step(&format!("ses_{:026}", number / 5), &format!("{number:026}")));
         let batch = self.sandbox.write("~/call.json", (0..5000).map(fill).collect::<String>());
         time(&self.sandbox, &["token-usage", "hook"], Some(&batch))?.print("token-usage event", "5,000 in a batch");
-        self.time("token-usage", "event", "stores, full store", step("ses_1", &format!("{FRESH}b")))?;
+        self.time(
+            "token-usage",
+            "event",
+            "stores, full store",
+            step(&format!("ses_{:026}", 500), &format!("{FRESH}b")),
+        )?;
+        self.time("token-usage", "event", "new session, full store", step(&format!("ses_{FRESH}"), "1"))?;
         self.time("token-usage", "panel", "full store", json!({"panel": "usage"}))
+    }
+
+    /// With an editor that saves at once.
+    fn reviews(&self) -> Result<()> {
+        let editor = ["sh", "-c", "echo more >> \"$0\""];
+        self.sandbox
+            .write(".micromanager.json", json!({"autoEdit": true, "reviewSteps": true, "editor": editor}).to_string());
+        self.time("micromanager", "sent", "stores", json!({"system": [format!("{FRESH}{}", system()[0])]}))?;
+        let prompt = json!({"prompt": {"text": inputs::text(3, 5)}});
+        self.time("micromanager", "prompt", "stores a review", prompt.clone())?;
+        let prepare = || {
+            let reply =
+                self.sandbox.prepare("micromanager", &["hook"]).stdin(self.call("prompt", prompt.clone())).run().json();
+            Some(self.sandbox.write("~/call.json", self.call("terminal", reply["terminal"]["payload"].clone())))
+        };
+        let timing = time_afresh(&self.sandbox, &["micromanager", "hook"], prepare)?;
+        timing.print_against("micromanager terminal", "runs sh, stores", self.empty, "that");
+        Ok(())
     }
 
     fn with_history(&self, steps: usize) -> Result<()> {
@@ -73,6 +97,7 @@ impl Bench {
         let input = format!("{steps} steps, {:.1} MB", json!(messages).to_string().len() as f64 / 1e6);
         self.time("likecodex", "request", &input, json!({"messages": messages}))?;
         let sent = json!({"system": system(), "messages": messages});
+        self.time("micromanager", "request", &input, sent.clone())?;
         ["context-preview", "mdtracker"].iter().try_for_each(|tool| self.time(tool, "sent", &input, sent.clone()))
     }
 

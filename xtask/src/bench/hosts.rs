@@ -1,18 +1,16 @@
-//! What the plugin adds inside the real hosts.
+//! What the plugin adds to the real hosts' start, and what it does while they are idle.
 
 use std::fs;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use ctxbelt_lab::{Host, Lab, Step};
-use serde_json::json;
 
+use super::sandbox;
 use super::timing::median;
-use super::{inputs, sandbox};
 
 const PLUGIN: &str = "~/.local/share/ctxbelt/plugin";
-const STEPS: usize = 150;
-const ROUNDS: usize = 5;
+pub const ROUNDS: usize = 5;
 const IDLE: Duration = Duration::from_secs(5);
 /// Put at the top of each of the shim's files, where it stands in for the globals.
 const TIMER_SPIES: &str = r#"import { appendFileSync as spyOn } from "node:fs";
@@ -20,19 +18,6 @@ const spy = (what) => spyOn(`${process.env.HOME}/activity`, `${what}\n`);
 const [setTimeout, setInterval] = [globalThis.setTimeout, globalThis.setInterval].map(
   (set) => (work, ms) => set(() => (spy("timer"), work()), ms));
 "#;
-
-/// The provider answers at once, so this is the host's own time and ours.
-pub fn steps() {
-    for host in Host::ALL {
-        let rounds: Vec<_> = (0..ROUNDS).map(|_| [false, true].map(|with_tools| step_ms(host, with_tools))).collect();
-        let [stock, ours] = medians(&rounds);
-        println!(
-            "OpenCode {}: a step takes {ours:.1} ms, and {stock:.1} ms alone: {:.2} times",
-            host.number(),
-            ours / stock
-        );
-    }
-}
 
 pub fn start() {
     for host in Host::ALL {
@@ -84,26 +69,11 @@ pub fn idle() -> Result<()> {
 }
 
 /// Of each side, whose runs took turns.
-fn medians(rounds: &[[f64; 2]]) -> [f64; 2] {
+pub fn medians(rounds: &[[f64; 2]]) -> [f64; 2] {
     [0, 1].map(|side| median(rounds.iter().map(|round| round[side]).collect()))
 }
 
-fn step_ms(host: Host, with_tools: bool) -> f64 {
-    let lab = lab(host, with_tools);
-    let reads: Vec<_> = (0..STEPS)
-        .map(|number| lab.write(format!("src/{number}.txt"), inputs::text(number, 37)))
-        .map(|path| Step::call("read", json!({host.pick("filePath", "path"): path})))
-        .collect();
-    let server = lab.serve();
-    server.session().prompt("warm up");
-    let session = server.session();
-    lab.provider.push(reads);
-    let started = Instant::now();
-    session.prompt("read them all");
-    started.elapsed().as_secs_f64() * 1000.0 / (STEPS + 1) as f64
-}
-
-fn lab(host: Host, with_tools: bool) -> Lab {
+pub fn lab(host: Host, with_tools: bool) -> Lab {
     let mut lab = Lab::in_sandbox(host, sandbox());
     // The lab turns it off for short tests; users have it on.
     lab.set_env("BUN_JSC_useFTLJIT", "1");

@@ -5,6 +5,7 @@ mod hooks;
 mod hosts;
 mod inputs;
 pub mod peers;
+mod steps;
 mod timing;
 
 use anyhow::Result;
@@ -49,7 +50,7 @@ pub fn run(options: &Options) -> Result<()> {
         hooks::run(sizes)?;
     }
     if wanted(Part::Steps) {
-        hosts::steps();
+        steps::run();
     }
     if wanted(Part::Start) {
         hosts::start();
