@@ -74,7 +74,7 @@ export const PROTOCOL = 1;
  * @typedef {{text: string, tone?: Tone, bold?: boolean}} Span
  */
 
-/** @typedef {{list: string, atMost?: Record<string, number>, distinct?: string[]}} LeaseTerms */
+/** @typedef {{list: string, atMost?: Record<string, number>, distinct?: string[], distinctIn?: string}} LeaseTerms */
 
 /**
  * @typedef {object} Reply

@@ -7,6 +7,7 @@ export class Lease {
   #others;
   /** The list's JSON when the tool saw it, left open for more. */
   #start;
+  #length;
 
   /**
    * @param {LeaseTerms} terms
@@ -18,6 +19,7 @@ export class Lease {
     if (!Array.isArray(list)) throw new Error(`its lease is on "${terms.list}", which is not a list`);
     this.#others = JSON.stringify(others);
     this.#start = JSON.stringify(list).slice(0, -1);
+    this.#length = list.length;
   }
 
   /** @param {Payload} payload */
@@ -27,10 +29,18 @@ export class Lease {
     const whole = JSON.stringify(list);
     if (!whole.startsWith(this.#start)) return false;
 
-    const { atMost = {}, distinct = [] } = this.#terms;
+    const { atMost = {}, distinct = [], distinctIn = "" } = this.#terms;
     const added = whole.slice(this.#start.length);
     if (Object.entries(atMost).some(([text, most]) => added.split(text).length - 1 > most)) return false;
-    return !distinct.some((key) => repeatsValue(whole, key, this.#start.length));
+    let end = this.#start.length;
+    for (const item of list.slice(this.#length)) {
+      const json = JSON.stringify(item) ?? "null";
+      const start = whole.indexOf(json, end);
+      end = start + json.length;
+      if (json.includes(distinctIn) && distinct.some((key) => repeatsValue(whole.slice(0, end), key, start)))
+        return false;
+    }
+    return true;
   }
 }
 

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::set_up;
 
-on_both_hosts!(history_is_rewritten_once_and_then_only_extended);
+on_both_hosts!(history_is_rewritten_once_and_then_only_extended, bound_thinking_is_only_ever_extended);
 
 const FACT: &str = "the kettle in room 0123 boils at 85 degrees";
 
@@ -74,4 +74,33 @@ fn history_is_rewritten_once_and_then_only_extended(host: Host) {
     std::fs::remove_dir_all(lab.path("~/.local/share/opencode/tool-output/cb")).unwrap();
     let stats = lab.command("likecodex", &["stats", "--json"]).success().json();
     assert!(stats["savedTokens"].as_i64().unwrap() <= 0, "{stats:#}");
+}
+
+/// Most of its steps are sent under a lease, and a reference that came a step late would be a rewrite.
+fn bound_thinking_is_only_ever_extended(host: Host) {
+    let lab = set_up(host);
+    lab.use_model("claude-opus-5-1");
+    lab.write(
+        "rooms.txt",
+        String::from_iter((0..800).map(|room| format!("the kettle in room {room:04} boils at 85 degrees\n"))),
+    );
+    let edit = json!({ host.pick("filePath", "path"): lab.path("rooms.txt"), "oldString": "room 0700", "newString": "the attic" });
+    let start = [read(&lab, "rooms.txt")].into_iter().chain(idle(3)).chain([Step::call("edit", edit)]).chain(idle(2));
+    let steps = start.chain([read(&lab, "rooms.txt")]).chain(idle(20));
+    lab.provider.push(steps.map(|step| step.reasoning("Let me see.")));
+    lab.run(&["Look at the rooms"]).success();
+
+    let chats = lab.provider.chats();
+    // OpenCode 1 marks the last two messages for Claude's cache.
+    let unmarked = |request: &Request| {
+        json!(request.messages()).to_string().replace(r#","cache_control":{"type":"ephemeral"}"#, "")
+    };
+    assert_eq!(chats.len(), 29);
+    for pair in chats.windows(2) {
+        let [earlier, later] = [&pair[0], &pair[1]].map(unmarked);
+        assert_eq!(later.get(..earlier.len() - 1), earlier.strip_suffix(']'));
+    }
+    let again = chats[8].tool_results().pop().unwrap();
+    assert!(again.contains("are the same as") && again.contains("the attic") && !again.contains(FACT), "{again}");
+    assert!(lab.provider.last_chat().contains(FACT));
 }

@@ -67,13 +67,17 @@ forAll("a lease covers only growth within its terms", () => {
   const item = () => ({ role: oneOf(["x", "y"]), path: text() });
   const start = [item(), ...some(2, item)];
   const later = [...(below(4) ? start : start.map(item)), ...some(3, item)];
-  const lease = new Lease({ list: "list", atMost: { '"role":"x"': 1 }, distinct: ["path"] }, { list: start, model: 1 });
+  const distinctIn = oneOf([undefined, '"role":"y"']);
+  const terms = { list: "list", atMost: { '"role":"x"': 1 }, distinct: ["path"], distinctIn };
+  const lease = new Lease(terms, { list: start, model: 1 });
+  assert.equal(lease.covers({ list: [...start, { role: "x", path: start[0].path }], model: 1 }), Boolean(distinctIn));
   assert.ok(!lease.covers({ list: start, model: 2 }));
   if (!lease.covers({ list: later, model: 1 })) return false;
   const added = later.slice(start.length);
   assert.deepEqual(later.slice(0, start.length), start);
   assert.ok(added.filter(({ role }) => role === "x").length <= 1);
-  assert.ok(added.every((one) => later.find(({ path }) => path === one.path) === one));
+  const bound = added.filter(({ role }) => !distinctIn || role === "y");
+  assert.ok(bound.every((one) => later.find(({ path }) => path === one.path) === one));
   return added.length > 0;
 });
 

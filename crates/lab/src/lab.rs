@@ -48,6 +48,14 @@ impl Lab {
         lab
     }
 
+    /// Has the scripted model go by this name, with room for a long conversation.
+    pub fn use_model(&self, name: &str) {
+        let models = json!({ name: { "limit": { "context": 1_000_000, "output": 32_000 } } });
+        self.config(
+            json!({ "model": format!("{}/{name}", Provider::ID), "provider": { Provider::ID: { "models": models } } }),
+        );
+    }
+
     pub fn host(&self) -> Host {
         self.host
     }

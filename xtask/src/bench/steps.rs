@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use ctxbelt_lab::{Host, Lab, Provider, Step};
+use ctxbelt_lab::{Host, Lab, Step};
 use serde_json::json;
 
 use super::hosts::{ROUNDS, lab, medians};
@@ -17,7 +17,7 @@ enum Work {
     Reads,
     /// Ten prompts, with edits, files that are read again, searches and long output.
     Mixed,
-    /// Reads, by a model that binds its thinking.
+    /// Reads, by a model that thinks before each and binds its thinking.
     Claude,
 }
 
@@ -36,10 +36,7 @@ pub fn run() {
 
 fn step_ms(lab: &Lab, host: Host, work: Work) -> f64 {
     if work == Work::Claude {
-        let (name, model) = ("claude-opus-5-1", json!({"limit": {"context": 1_000_000, "output": 32_000}}));
-        lab.config(
-            json!({"model": format!("{}/{name}", Provider::ID), "provider": {Provider::ID: {"models": {name: model}}}}),
-        );
+        lab.use_model("claude-opus-5-1");
     }
     let steps = Vec::from_iter((0..STEPS).map(|number| step(lab, host, work, number)));
     let turns = steps.chunks(if work == Work::Mixed { MIXED_TURN } else { STEPS });
@@ -65,6 +62,7 @@ fn step(lab: &Lab, host: Host, work: Work, number: usize) -> Step {
         4 | 10 => Step::call("read", json!({key: file(2)})),
         6 => Step::call("grep", json!({"pattern": "changed"})),
         12 => Step::call(host.pick("bash", "shell"), json!({"command": "seq 2000", "description": "Count"})),
+        _ if work == Work::Claude => Step::call("read", json!({key: file(0)})).reasoning(inputs::text(number, 3)),
         _ => Step::call("read", json!({key: file(0)})),
     }
 }

@@ -155,11 +155,10 @@ impl<'a> Planner<'a> {
     /// For how many steps after the last request no edit can be due, if they bring no prompt and read no file again.
     ///
     /// It plays steps that add nothing. Real ones only make an edit dearer or keep more in view, until they grow old
-    /// themselves or replace the todo list.
+    /// themselves or replace the todo list. Bound thinking only rules edits out.
     pub fn quiet_steps(mut self) -> usize {
-        let Policy { cache, recent_steps, binds_thinking, .. } = *self.policy;
-        // Where thinking is bound, a change that came late would fail the request, so every step is looked at.
-        if binds_thinking || cache.write < cache.read {
+        let Policy { cache, recent_steps, .. } = *self.policy;
+        if cache.write < cache.read {
             return 0;
         }
         self.open.iter().for_each(|&index| self.items[index].is_todo_list = false);

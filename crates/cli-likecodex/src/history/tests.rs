@@ -245,8 +245,9 @@ proptest! {
     }
 
     #[test]
-    fn quiet_steps_change_no_patch(messages in prop::collection::vec(any_message(), 40..70), has_breakpoints: bool) {
-        let bench = Bench::new("qwen3-max", if has_breakpoints { Cache::BREAKPOINT } else { Cache::PREFIX });
+    fn quiet_steps_change_no_patch(messages in prop::collection::vec(any_message(), 40..70), has_breakpoints: bool, is_bound: bool) {
+        let model = if is_bound { "claude-opus-5-1" } else { "qwen3-max" };
+        let bench = Bench::new(model, if has_breakpoints { Cache::BREAKPOINT } else { Cache::PREFIX });
         let plans: Vec<_> = (0..=messages.len()).map(|end| bench.plan(&messages[..end])).collect();
         let is_foreseen = |&index: &usize| {
             let call = messages[index]["parts"].as_array().unwrap().last().unwrap();

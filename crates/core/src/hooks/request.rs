@@ -73,12 +73,12 @@ impl Request {
     }
 
     /// For a reply that `steps` more steps cannot change, unless they come with a prompt, with text that is
-    /// synthetic or ignored, or with a path that was named before.
+    /// synthetic or ignored, or with a read of a path that was named before.
     pub fn lease_for(steps: usize) -> Option<Lease> {
         // OpenCode 2 may send a tool's image as the user's.
         let never = [r#""role":"user""#, r#""type":"media""#, r#""synthetic":true"#, r#""ignored":true"#];
         let at_most = never.map(|text| (text, 0)).into_iter().chain([(r#""role":"assistant""#, steps)]).collect();
-        (steps > 0).then_some(Lease { list: "messages", at_most, distinct: PATH_ARGUMENTS })
+        (steps > 0).then_some(Lease { list: "messages", at_most, distinct: PATH_ARGUMENTS, distinct_in: r#":"read""# })
     }
 
     /// Asks for the system prompt of each step, and of what shares a step's cached prefix, when it is new to a session.

@@ -34,6 +34,8 @@ pub struct Lease {
     pub at_most: BTreeMap<&'static str, usize>,
     /// The keys whose strings, in what is added, must not have come before.
     pub distinct: &'static [&'static str],
+    /// That holds only for the items whose JSON has this text.
+    pub distinct_in: &'static str,
 }
 
 /// Asks for a `terminal` call, which has the user's terminal, and whose reply counts in place of this one.
