@@ -1,6 +1,7 @@
 // OpenCode 2's server hooks, in the protocol's terms.
 
 import { RPC } from "../link.js";
+import { isContainer } from "../tools/conditions.js";
 import { Recent } from "../tools/recent.js";
 import { Relay } from "./relay.js";
 
@@ -19,6 +20,8 @@ export async function setup(context) {
     directory,
     // An event with `undefined` anywhere in it is rejected.
     send: async (message) => (await rpc).events.emit("message", JSON.parse(JSON.stringify(message))),
+    // Other clients get back the commands that it had of its own.
+    onTuiDeath: () => void context.command.reload().catch(() => {}),
     say: (text) => console.error(`ctxbelt: ${text}`),
     lookUp: (sessionID) => context.session.get({ sessionID }),
     deny: async (sessionID, tools) => {
@@ -76,10 +79,8 @@ export async function setup(context) {
     const key = `${providerID}/${id}`;
     if (!contextWindows.has(key)) {
       const models = (await context.model.list().catch(() => undefined))?.data;
-      contextWindows.set(
-        key,
-        models?.find((model) => model.providerID === providerID && model.id === id)?.limit.context,
-      );
+      const model = models?.find((model) => model.providerID === providerID && model.id === id);
+      if (models) contextWindows.set(key, model?.limit.context);
     }
     return contextWindows.get(key);
   };
@@ -150,7 +151,7 @@ export async function setup(context) {
   const stopped = new AbortController();
   const listen = async () => {
     for await (const event of context.event.subscribe({ signal: stopped.signal })) {
-      const session = "sessionID" in event.data && event.data.sessionID;
+      const session = isContainer(event.data) && "sessionID" in event.data && event.data.sessionID;
       // These name no directory, and mean nothing to an instance that does not have the session.
       if (session && TURN_ENDS.includes(event.type)) toolbox.endTurn(session);
       // Every directory's instance hears every directory's events. A deleted session has no directory any more.

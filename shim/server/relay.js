@@ -14,6 +14,7 @@ import { Tuis } from "./tuis.js";
  * @property {Host} host
  * @property {string} directory
  * @property {(message: ToTui) => Promise<unknown>} send
+ * @property {() => void} [onTuiDeath]
  * @property {(text: string) => void} say Reaches a user who has no TUI.
  * @property {(session: string) => Promise<{parentID?: string, time: {created: number}} | undefined>} lookUp
  * @property {(session: string, tools: string[]) => Promise<unknown>} deny Adds the rules that the session lacks.
@@ -41,7 +42,7 @@ export class Relay {
   /** @param {Adapter} adapter */
   constructor(adapter) {
     this.adapter = adapter;
-    this.tuis = new Tuis((message) => void adapter.send(message).catch(() => {}));
+    this.tuis = new Tuis((message) => void adapter.send(message).catch(() => {}), adapter.onTuiDeath);
     this.toolbox = new Toolbox({
       host: adapter.host,
       directory: adapter.directory,

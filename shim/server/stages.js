@@ -67,6 +67,7 @@ export class Stages {
     };
     const tools = this.#tools.get(key) ?? list();
     this.#tools.set(key, tools);
+    tools.catch(() => this.#tools.delete(key));
     return tools;
   }
 
@@ -78,6 +79,9 @@ export class Stages {
    */
   async #rulesFor(id, agent, switches = {}) {
     this.#agents ??= this.client.app.agents().then(({ data }) => data ?? []);
+    this.#agents.catch(() => {
+      this.#agents = undefined;
+    });
     const [agents, session] = await Promise.all([this.#agents, this.client.session.get({ path: { id } })]);
     // Both are lists of rules, whatever the published types say.
     const lists = [

@@ -10,26 +10,31 @@ import { hostname } from "node:os";
 
 const CLAIM_PATIENCE_MS = 5000;
 const LIVENESS_INTERVAL_MS = 250;
+const SILENCE_MS = 5000;
 const JUST_TYPED_MS = 1000;
 const BACKLOG = 8;
 
 export class Tuis {
-  /** @type {Map<string, {pid: number, machine: string, holding: boolean}>} */
+  /** @type {Map<string, {pid: number, machine: string, holding: boolean, heardAt: number, calledAt?: number}>} */
   #attached = new Map();
   /** @type {Map<string, (message: ToServer) => void>} */
   #questions = new Map();
   /** @type {ToTui[]} */
   #backlog = [];
 
-  /** @param {(message: ToTui) => void} send */
-  constructor(send) {
+  /**
+   * @param {(message: ToTui) => void} send
+   * @param {() => void} [onDeath]
+   */
+  constructor(send, onDeath) {
     this.send = send;
+    this.onDeath = onDeath;
   }
 
   /** @param {ToServer} message */
   receive(message) {
     if (message.type === "here") {
-      this.#attached.set(message.tui, message);
+      this.#attached.set(message.tui, { ...message, heardAt: Date.now() });
       for (const late of this.#backlog.splice(0)) this.send(late);
     } else if (message.type === "gone") this.#attached.delete(message.tui);
     else this.#questions.get(message.id)?.(message);
@@ -133,6 +138,7 @@ export class Tuis {
     /** @param {T | undefined} verdict */
     const settle = (verdict) => verdict === undefined || resolve(verdict);
     const watch = setInterval(() => {
+      this.#callTheSilent();
       this.#forgetTheDead();
       settle(check(Date.now() - askedAt));
     }, LIVENESS_INTERVAL_MS);
@@ -144,14 +150,30 @@ export class Tuis {
     });
   }
 
+  /** One on another machine can only be asked whether it is alive. */
+  #callTheSilent() {
+    for (const tui of this.#attached.values()) {
+      if (tui.machine === hostname() || tui.calledAt || Date.now() - tui.heardAt < SILENCE_MS) continue;
+      tui.calledAt = Date.now();
+      this.send({ type: "rollCall" });
+    }
+  }
+
   /** A TUI that was killed says no goodbye. */
   #forgetTheDead() {
-    for (const [name, { pid, machine }] of this.#attached) {
-      try {
-        if (machine === hostname()) process.kill(pid, 0);
-      } catch (error) {
-        if (/** @type {NodeJS.ErrnoException} */ (error).code === "ESRCH") this.#attached.delete(name);
-      }
+    for (const [name, { pid, machine, calledAt = Date.now() }] of this.#attached) {
+      if (machine === hostname() ? isRunning(pid) : Date.now() - calledAt < SILENCE_MS) continue;
+      this.#attached.delete(name);
+      this.onDeath?.();
     }
+  }
+}
+
+/** @param {number} pid */
+function isRunning(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return /** @type {NodeJS.ErrnoException} */ (error).code !== "ESRCH";
   }
 }

@@ -72,7 +72,9 @@ export class Listener {
       try {
         return (await this.#call(program, occasion, input, whole.payload)).refuse;
       } catch (error) {
-        if (failClosed) return `${own.name} failed, so nothing was sent: ${causeOf(error)}`;
+        if (!failClosed) continue;
+        this.#spent = false;
+        return `${own.name} failed, so nothing was sent: ${causeOf(error)}`;
       }
     }
     return void applyStanding(this.#memory.standing(occasion), whole.payload);

@@ -25,8 +25,11 @@ const DEFAULT_ORDER = 50;
  * @returns {Promise<Tool[]>} In calling order.
  */
 export async function loadRoster({ host, directory }, records, reporter) {
-  /** @returns {Promise<Tool[] | undefined>} */
-  const remembered = () => records.recall("rosters").then((tools) => (Array.isArray(tools) ? tools : undefined));
+  const remembered = () =>
+    records
+      .recall("rosters")
+      .then(checkList)
+      .catch(() => undefined);
   const env = { ...process.env, CTXBELT_HOST: String(host) };
   /** @type {Set<string>} */
   const overran = new Set();
@@ -51,11 +54,8 @@ export async function loadRoster({ host, directory }, records, reporter) {
     }
   };
 
-  /** @type {Omit<Tool, "manifest">[]} */
-  const listed =
-    (await ask("ctxbelt", "tools", listCommand, (answer) => [...answer.tools])) ??
-    (await remembered()) ??
-    (await installedFor(directory).catch(() => []));
+  const answered = await ask("ctxbelt", "tools", listCommand, (answer) => checkList(answer.tools));
+  const listed = answered ?? (await remembered()) ?? (await installedFor(directory).catch(() => []));
 
   const found = await Promise.all(
     listed.map(async ({ name, command, standIn }) => {
@@ -70,7 +70,7 @@ export async function loadRoster({ host, directory }, records, reporter) {
   );
   const tools = found.flat().sort((a, b) => (a.manifest.order ?? DEFAULT_ORDER) - (b.manifest.order ?? DEFAULT_ORDER));
   // Also when nothing has changed: its age tells how long ago the directory was in use.
-  records.keep("rosters", tools);
+  if (answered) records.keep("rosters", tools);
   return tools.map((tool) => (overran.has(tool.name) ? { ...tool, wastedMs: DEADLINE_MS } : tool));
 }
 
@@ -88,11 +88,22 @@ async function installedFor(directory) {
   const { scopes } = await installation();
   const roots = Object.keys(scopes).filter((root) => `${directory}${sep}`.startsWith(`${root}${sep}`));
   const { tools } = scopes[roots.sort().at(-1) ?? "global"];
-  return Object.entries(tools).map(([name, path]) => ({ name, command: [path] }));
+  return checkList(Object.entries(tools).map(([name, path]) => ({ name, command: [path] })));
 }
 
 async function installation() {
   return JSON.parse(await readFile(new URL("../install.json", import.meta.url), "utf8"));
+}
+
+/**
+ * @param {any} tools
+ * @returns {(Omit<Tool, "manifest"> & Partial<Tool>)[]}
+ */
+function checkList(tools) {
+  const isSound =
+    Array.isArray(tools) && tools.every((tool) => typeof tool?.name === "string" && Array.isArray(tool.command));
+  if (!isSound) throw new Error("what it printed is not a list of tools");
+  return tools;
 }
 
 /**

@@ -241,7 +241,9 @@ impl<'a> Planner<'a> {
         reads.push(self.items.len());
         item.repeats.retain(|repeat| {
             // A read under this very path has been allowed for, but not a write or a read under another spelling.
-            let of_such_a_file = self.items[repeat.source..].iter().filter(|later| later.files == item.files);
+            let of_such_a_file = self.items[repeat.source..]
+                .iter()
+                .filter(|later| later.files.iter().any(|file| item.files.contains(file)));
             let mut sights = of_such_a_file.filter_map(|later| match &messages[later.message].parts[later.part] {
                 Part::Tool(call) => repeats::other_sight(call, &path),
                 _ => None,

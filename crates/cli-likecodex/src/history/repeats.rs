@@ -41,10 +41,17 @@ pub fn find(text: &str, earlier: &[(usize, Vec<&str>)]) -> Vec<Repeat> {
 
 /// The lines of the file at `path`, by number, if the call writes it whole or reads it by another name.
 pub fn other_sight(call: &ToolUse, path: &str) -> Option<HashMap<usize, String>> {
-    let named = call.argument(PATH_ARGUMENTS).filter(|_| !call.failed)?;
-    let [one, other] = [path, &named].map(|path| Path::new(path.trim_start_matches("./")));
+    let is_it = |named: &str| {
+        let [one, other] = [path, named].map(|path| Path::new(path.trim().trim_start_matches("./")));
+        !call.failed && (one.ends_with(other) || other.ends_with(one))
+    };
+    if let Some(patch) = call.argument(&["patchText"]) {
+        let mut lines = patch.lines();
+        lines.find(|line| line.strip_prefix("*** Add File: ").is_some_and(is_it))?;
+        return Some((1..).zip(lines.map_while(|line| line.strip_prefix('+').map(String::from))).collect());
+    }
+    let named = call.argument(PATH_ARGUMENTS).filter(|named| is_it(named))?;
     match call.name.as_str() {
-        _ if !one.ends_with(other) && !other.ends_with(one) => None,
         "write" => Some((1..).zip(call.argument(&["content"])?.lines().map(String::from)).collect()),
         "read" if named != path => {
             Some(numbered(&call.result.first()?.content).map(|(number, line)| (number, line.into())).collect())

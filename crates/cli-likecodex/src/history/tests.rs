@@ -171,6 +171,7 @@ fn a_read_does_not_refer_past_another_sight_that_differs() {
     };
     assert!(!refers_past(write("/p/a.rs", "another version")));
     assert!(!refers_past(step("read", json!({"filePath": "./a.rs"}), &file("another version", 1..60))));
+    assert!(!refers_past(step("apply_patch", json!({"patchText": "*** Add File: a.rs\n+new\n*** End Patch"}), "Done")));
     assert!(refers_past(write("/p/a.rs", "a.rs")) && refers_past(write("/p/sub/a.rs", "another file")));
 }
 

@@ -45,7 +45,8 @@ fn line_as_displayed(line: &str) -> Cow<'_, str> {
     let last = drafts.next_back();
     let (failed, dropped): (Vec<_>, Vec<_>) = drafts.partition(|draft| signals::first_failure(draft).is_some());
     // They may be records with an old Mac's line ends.
-    let is_progress = plain.contains('%') || dropped.iter().map(|draft| draft.len()).sum::<usize>() < FEW_BYTES;
+    let is_progress = 2 * dropped.iter().filter(|draft| draft.contains('%')).count() > dropped.len()
+        || dropped.iter().map(|draft| draft.len()).sum::<usize>() < FEW_BYTES;
     let mark = (!is_progress).then(|| format!("{MARK}{} overwritten lines omitted]", dropped.len()));
     Vec::from_iter(mark.as_deref().into_iter().chain(failed).chain(last)).join(" ").into()
 }

@@ -188,6 +188,7 @@ fn data_that_only_looks_like_progress_is_not_dropped_unmarked() {
     let hint = Hint { kind: Kind::Command, command: Some("./audit"), exit_code: Some(0) };
     let trimmed = |text: String| trim(&text, usual_limit(&hint, Mode::Balanced), &hint);
     assert_eq!(trimmed((0..100).map(|number| format!("Checking account {number}: in order\n")).collect()), None);
-    let records = (0..200).map(|number| format!("{number},tea,in stock\r")).collect();
+    let records =
+        (0..200).map(|number| format!("{number},tea,{}\r", if number == 7 { "5% off" } else { "in stock" })).collect();
     assert_eq!(trimmed(records).unwrap(), "[likecodex: 199 overwritten lines omitted] 199,tea,in stock\n");
 }

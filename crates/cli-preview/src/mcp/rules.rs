@@ -74,8 +74,9 @@ fn patterns(server: &str, servers: &[ServerStatus], switches: &Switches, context
 /// Another server that is on, or something of the host's, whose tools' names begin as this server's do.
 pub fn lookalike<'a>(server: &str, servers: &'a [ServerStatus], switches: &Switches) -> Option<&'a str> {
     let own = prefix(server);
-    let others = servers.iter().filter(|other| other.name != server && !other.is_disabled());
-    let mut on = others.map(|other| other.name.as_str()).filter(|other| !switches.server_is_off(other));
+    // One that OpenCode has disabled counts: it may be connected later, and a session's rules are for good.
+    let mut on =
+        servers.iter().map(|other| &*other.name).filter(|other| *other != server && !switches.server_is_off(other));
     let of_host = || HOST_NAMES.into_iter().find(|name| name.starts_with(&own));
     on.find(|other| prefix(other).starts_with(&own)).or_else(of_host)
 }

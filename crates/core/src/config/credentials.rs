@@ -4,7 +4,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use serde_json::{Value, json};
 
 use super::document::Reader;
-use super::locations;
+use super::{locations, substitution};
 use crate::{Context, Generation, files};
 
 /// A shorter value, such as `none` for a local server, would be found in ordinary text.
@@ -14,7 +14,7 @@ const SECRET_ENDINGS: [&str; 4] = ["_pat", "_pass", "-pass", "_pwd"];
 /// Any other header may be a key under a name of the provider's choosing.
 const PLAIN_HEADERS: [&str; 4] = ["content-type", "accept", "user-agent", "x-title"];
 /// What may stand before the credential in a header's value.
-pub(super) const SCHEMES: [&str; 3] = ["Bearer", "Basic", "token"];
+const SCHEMES: [&str; 3] = ["Bearer", "Basic", "token"];
 const ENDS_A_NAME: [char; 6] = [' ', '=', ':', '?', '&', '/'];
 const STAND_IN: &str = "[credential]";
 
@@ -82,24 +82,37 @@ fn collect(name: &str, value: &Value, found: &mut Vec<String>) {
 fn embedded(text: &str) -> impl Iterator<Item = &str> {
     let password = || text.split_once("://")?.1.split('/').next()?.rsplit_once('@')?.0.rsplit(':').next();
     let values = text.match_indices(['=', ':', ' ']).filter_map(|(at, separator)| {
-        let (name, rest) = (text[..at].rsplit(ENDS_A_NAME).next()?, &text[at + 1..]);
-        let is_named = match separator {
-            " " => name.starts_with('-'),
-            // As in a header, and not in `token-server:2.0` or `https://auth.example.com:8443/mcp`.
-            ":" => {
-                rest.starts_with(' ')
-                    || name.to_lowercase().starts_with("x-")
-                    || name.eq_ignore_ascii_case("authorization")
-            }
-            _ => true,
+        let (name, rest) = (text[..at].rsplit(ENDS_A_NAME).next()?.trim_start_matches(['\'', '"']), &text[at + 1..]);
+        // And not `token-server:2.0` or `https://auth.example.com:8443/mcp`.
+        let is_header = || ["key", "token", "authorization"].iter().any(|end| name.to_lowercase().ends_with(end));
+        let names_secret = match separator {
+            " " => name == "Bearer" || name.starts_with('-') && is_secret(name),
+            ":" => is_header() || rest.starts_with(' ') && is_secret(name),
+            _ => is_secret(name),
         };
         let mut words = rest.split([' ', '&', '"', '\'']);
-        (is_named && is_secret(name)).then(|| words.find(|word| !word.is_empty() && !SCHEMES.contains(word)))?
+        names_secret.then(|| words.find(|word| !word.is_empty() && !SCHEMES.contains(word)))?
     });
     values.chain(password())
 }
 
-pub(super) fn is_secret(name: &str) -> bool {
+/// A command line that someone is asked to agree to. What a shell would take for a further command stays in view.
+pub(super) fn withhold(line: &str, with: &str) -> String {
+    let mut secrets = Vec::from_iter(embedded(line).filter(|secret| substitution::references(secret).is_empty()));
+    secrets.sort_by_key(|secret| secret.as_ptr());
+    let (mut shown, mut done) = (String::new(), 0);
+    for secret in secrets {
+        let start = secret.as_ptr().addr() - line.as_ptr().addr();
+        let length = secret.find([';', '|', '`', '$', '(', '<', '>', '\n']).unwrap_or(secret.len());
+        if start >= done && length > 0 {
+            shown.extend([&line[done..start], with]);
+            done = start + length;
+        }
+    }
+    shown + &line[done..]
+}
+
+fn is_secret(name: &str) -> bool {
     let name = name.to_lowercase().replace("author_", "");
     matches!(name.as_str(), "access" | "refresh")
         || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
@@ -118,7 +131,7 @@ mod tests {
             "provider": {"p": {"options": {"apiKey": "{env:MINE}", "headers": {"X-Team": "token secret-02", "X-Title": "opencode"}}}},
             "mcp": {
                 "far": {"type": "remote", "url": "https://me:secret-03@example.com/mcp?token=secret-04&mode=readonly"},
-                "flags": {"type": "local", "command": ["x", "--header=Authorization: Bearer secret-09", "--env=KEY=secret-10", "-H", "X-Api-Key:secret-13"]},
+                "flags": {"type": "local", "command": ["x", "--header=Authorization: Bearer secret-09", "--env=KEY=secret-10", "-H", "api-key:secret-13"]},
                 "shell": {"type": "local", "command": ["sh", "-c", "KEY=secret-11 a-server --token 'secret-12' readonly"]},
                 "near": {"type": "local", "command": ["a-server", "--api-key", "secret-05", "--token=secret-06"],
                     "environment": {"GH_TOKEN": "secret-07", "NODE_ENV": "production", "DB_PASS": "secret-14", "MYSQL_PWD": "secret\"15", "GIT_AUTHOR_NAME": "somebody"}},

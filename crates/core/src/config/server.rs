@@ -3,10 +3,9 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::credentials::{SCHEMES, is_secret};
 use super::document::Reader;
 use super::tree::Node;
-use super::{locations, substitution};
+use super::{credentials, locations, substitution};
 use crate::Generation;
 use crate::store::short_hash;
 
@@ -124,34 +123,31 @@ fn site(url: &str) -> String {
     format!("{scheme}://{}/{WITHHELD}", authority.rsplit('@').next().unwrap_or_default())
 }
 
-/// The words, less those that their own name or the word before marks as a credential.
+/// The words, less credentials.
 fn command_line<'a>(words: impl Iterator<Item = &'a str>) -> String {
-    let (mut shown, mut before) = (Vec::new(), "");
-    for word in words {
-        let is_label = before.starts_with('-') && !before.contains('=') || before.ends_with(':');
-        let follows_label = is_label && is_secret(before) || SCHEMES.iter().any(|scheme| before.ends_with(scheme));
-        let mut names =
-            word.match_indices(['=', ':']).map(|(at, _)| &word[..=at]).take_while(|name| !name.contains('/'));
-        shown.push(match names.find(|name| is_secret(name.trim_end_matches(['=', ':'])) && name.len() < word.len()) {
-            _ if word.contains(char::is_whitespace) => format!("'{}'", command_line(word.split_whitespace())),
-            _ if !substitution::references(word).is_empty() => word.to_owned(),
-            _ if follows_label => WITHHELD.to_owned(),
-            Some(name) => format!("{name}{WITHHELD}"),
-            _ if word.contains("://") => site(word),
-            _ => word.to_owned(),
-        });
-        before = word;
-    }
-    shown.join(" ")
+    let shown = |word: &str| match word.contains("://") && substitution::references(word).is_empty() {
+        true => site(word),
+        false => word.to_owned(),
+    };
+    let quoted = |word: &str| match word.contains(char::is_whitespace) {
+        true => format!("'{}'", Vec::from_iter(word.split(' ').map(shown)).join(" ")),
+        false => shown(word),
+    };
+    credentials::withhold(&Vec::from_iter(words.map(quoted)).join(" "), WITHHELD)
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
-    fn a_command_is_shown_without_its_credentials() {
-        let words =
-            ["GITHUB_PAT=S", "run", "--passwd", "S", "--cookie=S", "X-Api-Key:S", "Authorization: token S", "a=b"];
-        let shown = "GITHUB_PAT=… run --passwd … --cookie=… X-Api-Key:… 'Authorization: … …' a=b";
-        assert_eq!(super::command_line(words.into_iter()), shown);
+    fn a_command_is_shown_without_its_credentials_and_with_all_that_it_runs() {
+        for words in [
+            &["GITHUB_PAT=%", "run", "--passwd", "%", "--cookie=%", "X-Api-Key:%", "a=b"][..],
+            &["--//npm.example/:_authToken=%", "--db=host/db;password=%", "-H", "Authorization: token %"],
+            &["./refresh-token", "./server.sh", "keycloak-mcp:latest", "key:;./other.sh", "KEY=%;./more"],
+        ] {
+            let with = |secret| Vec::from_iter(words.iter().map(|word| word.replace('%', secret)));
+            let shown = super::command_line(with("hush").iter().map(String::as_str));
+            assert_eq!(shown.replace('\'', ""), with("…").join(" "));
+        }
     }
 }

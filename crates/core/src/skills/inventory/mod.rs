@@ -11,7 +11,6 @@ use crate::instructions::FILE_HEADING;
 
 const LIST_START: &str = "<available_skills>\n";
 const LIST_END: &str = "</available_skills>";
-/// How both generations introduce an instruction file such as AGENTS.md.
 const ESCAPES: [(&str, &str); 5] = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&#39;")];
 
 /// The text around an entry's three fields: on OpenCode 1 name, description and location; on 2 id, name and description.
