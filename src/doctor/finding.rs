@@ -36,6 +36,8 @@ pub struct History {
     pub last_error: Option<String>,
 }
 
+pub const NOT_RUN: &str = "has not run yet";
+
 impl Finding {
     pub fn ok(subject: &str, message: impl Into<String>) -> Self {
         Self { level: Level::Ok, subject: subject.to_owned(), message: message.into(), remedy: None, history: None }
@@ -48,12 +50,30 @@ impl Finding {
     pub fn fault(subject: &str, message: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { level: Level::Fault, ..Self::warning(subject, message, remedy) }
     }
+
+    fn unused_hook(&self) -> Option<&str> {
+        let history = self.history.as_ref()?;
+        history.last_success.or(history.last_failure).is_none().then_some(&history.hook)
+    }
+}
+
+/// Each tool's hooks that have not run share a line, after its others.
+fn folded(findings: &[Finding]) -> Vec<Finding> {
+    let mut lines = Vec::new();
+    for about_one in findings.chunk_by(|a, b| a.subject == b.subject) {
+        lines.extend(about_one.iter().filter(|finding| finding.unused_hook().is_none()).cloned());
+        let unused = Vec::from_iter(about_one.iter().filter_map(Finding::unused_hook));
+        if !unused.is_empty() {
+            lines.push(Finding::ok(&about_one[0].subject, format!("{NOT_RUN}: {}", unused.join(", "))));
+        }
+    }
+    lines
 }
 
 pub fn render(findings: &[Finding]) -> String {
     let width = findings.iter().map(|finding| terminal::width(&finding.subject)).max().unwrap_or(0).min(24);
     let mut text = String::new();
-    for Finding { level, subject, message, remedy, .. } in findings {
+    for Finding { level, subject, message, remedy, .. } in &folded(findings) {
         let (style, label) = match level {
             Level::Ok => (GOOD, "ok"),
             Level::Warning => (WARNING, "warning"),

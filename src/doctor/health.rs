@@ -10,7 +10,7 @@ use ctxbelt_core::{Context, files};
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::finding::{Finding, History};
+use super::finding::{Finding, History, NOT_RUN};
 use super::round_trip::Trip;
 
 /// The last success, or the last failure, of one tool's hook.
@@ -59,7 +59,7 @@ fn judge(context: &Context, records: &[&Record], trip: &Trip, hook: &str) -> Fin
     let ran = match (success, failure) {
         (Some(success), _) => format!("last ran {}", ago(context.now, success.at)),
         (None, Some(_)) => "has never succeeded".to_owned(),
-        (None, None) => "has not run yet".to_owned(),
+        (None, None) => NOT_RUN.to_owned(),
     };
     let finding = match failure {
         None => Finding::ok(&trip.tool, format!("{hook}: {ran}")),

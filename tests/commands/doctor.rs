@@ -66,7 +66,7 @@ fn a_fresh_setup_is_sound_on_both_generations() {
         let sandbox = set_up(version);
         assert_complaints(&sandbox, &[]);
         let outcome = ctxbelt(&sandbox, "doctor").success();
-        for line in ["answers a round trip", "manifest: has not run yet", "0 faults, 0 warnings."] {
+        for line in ["answers a round trip", "has not run yet: command, manifest", "0 faults, 0 warnings."] {
             assert!(outcome.stdout.contains(line), "{outcome}");
         }
     }
