@@ -16,11 +16,13 @@ mod shim;
 mod support;
 mod uninstall;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
 use clap::builder::PossibleValuesParser;
 use ctxbelt_core::Context;
+use ctxbelt_core::options::Options;
 use ctxbelt_core::protocol::{self, Tool};
 
 /// Our tools. Each is a binary of that name, installed beside `ctxbelt`.
@@ -76,4 +78,14 @@ pub fn run(arguments: Arguments, context: &Context) -> Result<ExitCode> {
             question.run(TOOLS.iter().find(|ours| ours.name == tool).context("there is no such tool")?, context)
         }
     }
+}
+
+/// The files and folders that an uninstall keeps.
+fn user_data(context: &Context) -> Vec<PathBuf> {
+    let of_tools = TOOLS.iter().flat_map(|tool| (tool.data)(context));
+    [Options::global_path(context), context.state_dir()]
+        .into_iter()
+        .chain(of_tools)
+        .filter(|path| path.exists())
+        .collect()
 }

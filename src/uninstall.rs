@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use ctxbelt_core::options::Options;
 use ctxbelt_core::plugin_entry::is_our_plugin;
 use ctxbelt_core::terminal::printable;
 use ctxbelt_core::{Context, cli, files};
@@ -59,7 +58,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
         plan.offer("Uninstall", Consent::Withheld)?;
     } else if plan.offer("Uninstall", if arguments.yes || !cli::can_ask() { Consent::Given } else { Consent::Ask })? {
         lines.extend([String::new(), "Restart OpenCode to unload the plugin.".to_owned()]);
-        lines.extend(kept_data(context).iter().map(|path| format!("Kept: {}", context.abbreviate(path))));
+        lines.extend(crate::user_data(context).iter().map(|path| format!("Kept: {}", context.abbreviate(path))));
     } else {
         return Ok(ExitCode::FAILURE);
     }
@@ -108,13 +107,4 @@ fn unlist_plugin(plan: &mut Plan, context: &Context, path: &Path, edit: Option<&
         plan.remark(&format!("with it go its options, so keep this if you want them again:\n{options}"));
     }
     Ok(())
-}
-
-fn kept_data(context: &Context) -> Vec<PathBuf> {
-    let of_tools = crate::TOOLS.iter().flat_map(|tool| (tool.data)(context));
-    [Options::global_path(context), context.state_dir()]
-        .into_iter()
-        .chain(of_tools)
-        .filter(|path| path.exists())
-        .collect()
 }

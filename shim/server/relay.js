@@ -50,7 +50,7 @@ export class Relay {
       borrowTerminal: (loan) => this.tuis.borrowTerminal(loan, this.#bareTexts.get(loan.session ?? "")),
       perform: (effect, about) => {
         if (effect.type === "toast" && !this.tuis.any())
-          adapter.say([effect.title, effect.message].filter(Boolean).join(": "));
+          adapter.say([effect.title !== "ctxbelt" && effect.title, effect.message].filter(Boolean).join(": "));
         this.tuis.show({ type: "effect", effect, ...about });
       },
     });

@@ -74,7 +74,7 @@ export class Listener {
       } catch (error) {
         if (!failClosed) continue;
         this.#spent = false;
-        return `${own.name} failed, so nothing was sent: ${causeOf(error)}`;
+        return `${own.name} failed, so nothing was sent: ${causeOf(error)}. Run \`ctxbelt doctor\` for more.`;
       }
     }
     return void applyStanding(this.#memory.standing(occasion), whole.payload);

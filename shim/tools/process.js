@@ -9,6 +9,7 @@ const WATCHDOG_DELAY_MS = 300;
 
 /** It went past its deadline, or past the limit on its output. */
 export class Overrun extends Error {}
+export class Unstartable extends Error {}
 
 /**
  * @typedef {object} Run
@@ -39,7 +40,9 @@ export async function runCommand([program = "", ...args], { directory, input, en
   let size = 0;
   let remarks = "";
 
-  child.on("error", (error) => reject(new Error(`cannot start ${program}: ${error.message}`)));
+  child.on("error", (/** @type {NodeJS.ErrnoException} */ { code, message }) =>
+    reject(new Unstartable(`cannot start ${program}: ${code === "ENOENT" ? "it is missing" : (code ?? message)}`)),
+  );
   // A tool need not read its input.
   child.stdin.on("error", () => {});
   child.stdout.on("data", (chunk) => {

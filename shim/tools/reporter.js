@@ -27,7 +27,11 @@ export class Reporter {
    */
   succeeded(tool, hook, remarks) {
     this.records.noteRun(tool, hook);
-    if (remarks) this.#once(remarks, tool, remarks);
+    // Several hooks, and several tools, may say the same.
+    const news = new Set(remarks.split("\n").filter((line) => line && !this.#told.has(line)));
+    const message = [...news].join("\n");
+    if (message) this.#once(message, tool, message);
+    for (const line of news) this.#told.add(line);
   }
 
   /**
@@ -38,7 +42,7 @@ export class Reporter {
   failed(tool, hook, error) {
     const cause = causeOf(error);
     this.records.noteRun(tool, hook, cause);
-    this.#once(`${tool} failed`, `${tool} failed`, `${cause}\nOpenCode carries on. Run \`ctxbelt doctor\` for more.`);
+    this.#once(`${tool} failed`, `${tool} failed`, `${cause}\nRun \`ctxbelt doctor\` for more.`);
   }
 
   /**

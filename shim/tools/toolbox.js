@@ -2,6 +2,7 @@
 
 import { Caller, LONG_DEADLINE_MS } from "./caller.js";
 import { Listener } from "./listener.js";
+import { Unstartable } from "./process.js";
 import { Program } from "./program.js";
 import { Records } from "./records.js";
 import { Reporter } from "./reporter.js";
@@ -82,7 +83,15 @@ export class Toolbox {
    * @param {Occasion} occasion
    */
   ask(tool, occasion) {
-    return this.#caller.call(tool, occasion, () => this.#caller.encode(occasion), { deadlineMs: LONG_DEADLINE_MS });
+    /** @param {import("./caller.js").Named} program */
+    const call = (program) =>
+      this.#caller.call(program, occasion, () => this.#caller.encode(occasion), { deadlineMs: LONG_DEADLINE_MS });
+    return call(tool).catch((error) => {
+      // What a missing tool has switched must still be possible to switch back.
+      const standIn = error instanceof Unstartable && occasion.hook === "slash" && standInFor(tool);
+      if (!standIn) throw error;
+      return call(standIn);
+    });
   }
 
   /** @param {Loan} loan */
@@ -121,11 +130,15 @@ export class Toolbox {
 
   /** @param {Tool} tool */
   #listenersOf(tool) {
-    const standIn = tool.standIn && new Program({ name: "ctxbelt", command: tool.standIn, standsIn: true });
     /** @type {import("./listener.js").Owner} */
-    const owner = { program: new Program(tool), standIn, listeners: [] };
+    const owner = { program: new Program(tool), standIn: standInFor(tool), listeners: [] };
     if (tool.wastedMs) owner.program.bench(tool.wastedMs);
     owner.listeners = (tool.manifest.hooks ?? []).map((wants) => new Listener(owner, wants, this.#caller));
     return owner.listeners;
   }
+}
+
+/** @param {Tool} tool */
+function standInFor({ standIn }) {
+  return standIn && new Program({ name: "ctxbelt", command: standIn, standsIn: true });
 }

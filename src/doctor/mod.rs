@@ -1,5 +1,6 @@
 //! `ctxbelt doctor`: checks the whole way from OpenCode's config to each tool, and says what to do about each fault.
 
+mod damaged;
 mod finding;
 mod health;
 mod host;
@@ -56,6 +57,7 @@ fn examine(arguments: &Arguments, context: &Context) -> Result<Vec<Finding>> {
     }
     let roster = Roster::load(context, &installation, config.as_ref());
     findings.push(state_folder(context));
+    findings.extend(damaged::examine(context));
     findings.extend(options(&roster));
     findings.extend(host::originals(context, &roster));
 

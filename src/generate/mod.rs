@@ -33,6 +33,7 @@ pub enum Product {
 
 const COMMAND_NAMES: [&str; 7] =
     ["ctxbelt", "context-preview", "skill-toggle", "token-usage", "mdtracker", "likecodex", "micromanager"];
+const VERBS: [&str; 4] = ["on", "off", "manual", "toggle"];
 
 pub fn run(product: Product) -> Result<ExitCode> {
     match product {
@@ -69,14 +70,17 @@ fn completions(shell: Shell, only: Option<&str>) -> Result<String> {
         clap_complete::generate(shell, &mut for_completion(command), &name, &mut own);
         // For bash, clap_complete spells a hyphen in the name in two ways, and then finds no subcommand's flags.
         script += &String::from_utf8(own)?.replace(&name.replace('-', "__subcmd__"), &name.replace('-', "__"));
+        // For fish, it offers no values of a positional argument.
+        if shell == Shell::Fish && name == "skill-toggle" {
+            script += &format!("complete -c {name} -f -a '{}'\n", VERBS.join(" "));
+        }
     }
     Ok(script)
 }
 
 /// Without what is hidden, which clap_complete would offer, and with skill-toggle's verbs.
 fn for_completion(command: Command) -> Command {
-    let verbs =
-        |word: Arg| if word.get_id() == "words" { word.value_parser(["on", "off", "manual", "toggle"]) } else { word };
+    let verbs = |word: Arg| if word.get_id() == "words" { word.value_parser(VERBS) } else { word };
     let name = COMMAND_NAMES.into_iter().find(|name| *name == command.get_name()).unwrap_or_default();
     Command::new(name)
         .version(crate::VERSION)

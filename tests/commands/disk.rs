@@ -186,3 +186,18 @@ fn input_past_a_limit_is_refused_by_name() {
             .contains("huge.md: it is larger than the limit")
     );
 }
+
+#[test]
+fn damaged_switches_are_restored_and_doctor_says_so() {
+    let sandbox = Sandbox::default();
+    sandbox.skill("review", "Reviews");
+    sandbox.command("skill-toggle", &["off", "review"]).success();
+    sandbox.write(super::preview::state_file(&sandbox, "toggles.json"), r#"{"disabledSkills": ["rev"#);
+
+    for (session, warnings) in [("ses_1", 1), ("ses_2", 0)] {
+        let outcome = sandbox.prepare("context-preview", &["hook"]).stdin(listing_review(session)).run().success();
+        assert!(outcome.stdout.contains("<name>review"), "{outcome}");
+        assert_eq!(outcome.stderr.matches("is restored").count(), warnings);
+    }
+    assert!(sandbox.command("ctxbelt", &["doctor"]).stdout.contains("toggles.json.damaged-"));
+}

@@ -88,3 +88,10 @@ fn the_home_screens_choice_spares_a_switched_session_and_outlives_a_restart() {
     from_tui("slash", None, json!({"arguments": ""}));
     assert_eq!(["ses_1", "ses_2", "ses_3"].map(is_reviewed), [true, true, false]);
 }
+
+#[test]
+fn a_prompt_typed_after_the_command_is_kept() {
+    let sandbox = Sandbox::default();
+    let reply = hook(&sandbox, "slash", json!({"arguments": "my long prompt"}));
+    assert_eq!(saved_text(&sandbox, &json!({"refuse": reply["effects"][0]["message"]})), "my long prompt");
+}

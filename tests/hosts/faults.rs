@@ -12,6 +12,7 @@ on_both_hosts!(
     without_ctxbelt_a_new_directory_has_its_tools,
     a_tool_that_hangs_on_hooks_is_waited_for_once_and_ends_with_the_host,
     a_review_that_cannot_run_lets_nothing_out,
+    a_missing_tools_review_can_be_switched_off,
     a_bad_panel_leaves_the_tui_working,
     odd_payloads_pass_as_they_are
 );
@@ -87,15 +88,15 @@ fn what_was_hidden_stays_hidden_through_any_fault(host: Host) {
         let before = lab.provider.last_chat();
         lab.provider.push([Step::call("skill", json!({ host.pick("name", "id"): "brewing" }))]);
 
-        let outcome = lab.run(&["--continue", "Go on"]).success();
+        // OpenCode 2's `run` passes on what its server prints only when asked.
+        let outcome = lab.run(&["--print-logs", "--continue", "Go on"][host.pick(1, 0)..]).success();
 
         let last = lab.provider.last_chat();
         assert!(last.messages().starts_with(before.messages()), "{cause}: the request does not extend the last");
         assert!(!last.contains(FACT) && !last.contains("Makes tea") && !last.contains("Instructions of brewing"));
         assert!(last.tool_results().last().unwrap().contains("switched the skill"), "{cause}");
         assert!(!broken_tools_are_running(&lab), "{cause}");
-        // OpenCode 2's `run` does not pass on what its server prints.
-        for name in tools.iter().filter(|_| host == Host::One) {
+        for name in tools {
             assert_eq!(outcome.stderr.matches(&format!("{name} failed")).count(), 1, "{outcome}");
         }
         let report = lab.command("ctxbelt", &["doctor", "--json"]).failure().json();
@@ -181,6 +182,19 @@ fn a_review_that_cannot_run_lets_nothing_out(host: Host) {
     }
     assert!(!broken_tools_are_running(&lab));
     assert!(lab.provider.requests().is_empty());
+}
+
+fn a_missing_tools_review_can_be_switched_off(host: Host) {
+    let lab = set_up(host);
+    break_tools(&lab, &["micromanager"], None);
+    let server = lab.serve();
+    let session = server.session();
+    for (choice, is_sent) in [("on", false), ("off", true)] {
+        // OpenCode 1 answers a command that made no request with an error.
+        let _ = session.try_command("micromanage", choice);
+        assert_eq!(session.try_prompt("hello").is_ok(), is_sent);
+    }
+    assert_eq!(lab.provider.chats().len(), 1);
 }
 
 fn a_bad_panel_leaves_the_tui_working(host: Host) {

@@ -11,8 +11,8 @@ use ctxbelt_core::protocol::{Call, Command, Effect, Subscription, Variant};
 use ctxbelt_core::store::short_hash;
 use ctxbelt_core::{Context, files};
 
-use crate::TOOL;
 use crate::settings::Settings;
+use crate::{TOOL, review};
 
 pub const COMMAND: Command =
     Command { name: "micromanage", description: "Review the next prompt in your editor; on or off for the session" };
@@ -83,7 +83,10 @@ impl Switch {
 pub fn slash(typed: &str, session: Option<&str>, settings: &Settings, context: &Context) -> Result<Effect> {
     let say = |variant, message: &str| Ok(Effect::toast(variant, TOOL.name, message));
     let Some(choice) = Choice::named(typed) else {
-        return say(Variant::Warning, "Use /micromanage for the next prompt, or /micromanage on|off for the session.");
+        // On OpenCode 2 a first Enter only completes the name, so what follows may have been meant as a prompt.
+        let kept = typed.trim().contains(char::is_whitespace).then(|| review::keep(typed, context));
+        let usage = "Use /micromanage for the next prompt, or /micromanage on|off for the session.";
+        return say(Variant::Warning, &kept.map_or(usage.into(), |kept| format!("{usage} {kept}")));
     };
     if !settings.allows_reviews() {
         return say(

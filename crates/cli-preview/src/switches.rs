@@ -36,6 +36,7 @@ pub struct Switches {
 
 impl Document for Switches {
     const VERSION: u32 = 1;
+    const HAS_SPARE: bool = true;
 }
 
 impl Switches {

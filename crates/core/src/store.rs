@@ -10,8 +10,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{files, jsonc};
+use crate::{cli, files, jsonc};
 
+/// How the extension of a file that was set aside begins.
+pub const DAMAGED: &str = "damaged-";
+const SPARE: &str = "spare";
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 const HURRIED_PATIENCE: Duration = Duration::from_millis(700);
 
@@ -19,6 +22,8 @@ const HURRIED_PATIENCE: Duration = Duration::from_millis(700);
 pub trait Document: Serialize + DeserializeOwned + Default {
     /// Written as `formatVersion`. A file without one is read as ours; one with a higher is left alone.
     const VERSION: u32;
+    /// For the user's own choices: each write leaves a copy, which takes the place of a damaged file.
+    const HAS_SPARE: bool = false;
 }
 
 /// Fields that this version does not know.
@@ -92,6 +97,9 @@ impl<T: Document> Store<T> {
             let after = encode(&document)?;
             if after != before {
                 files::replace_private(&self.path, &after)?;
+                if T::HAS_SPARE {
+                    cli::or_warn(files::replace_private(&self.sibling(SPARE), &after));
+                }
             }
             Ok(outcome)
         })
@@ -128,10 +136,16 @@ impl<T: Document> Store<T> {
             Found::Sound(document, bytes) => return Ok((document, bytes)),
             Found::Damaged(cause) => cause,
         };
-        let aside = self.sibling(&format!("damaged-{}", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ")));
+        let aside = self.sibling(&format!("{DAMAGED}{}", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ")));
         fs::rename(&self.path, &aside).with_context(|| format!("{cause}; and it cannot be set aside"))?;
-        crate::cli::warn(format_args!("{cause}; the file is kept as {}, and a new one begun", aside.display()));
-        Ok((T::default(), None))
+        let spare = T::HAS_SPARE.then(|| Self::at(self.sibling(SPARE))).filter(|spare| spare.path.exists());
+        let spare = spare.and_then(|spare| spare.peek().ok());
+        let instead = if spare.is_some() { "what ctxbelt last wrote is restored" } else { "a new one begun" };
+        cli::warn(format_args!("{cause}; the file is kept as {}, and {instead}", aside.display()));
+        if let Some(spare) = &spare {
+            files::replace_private(&self.path, &encode(spare)?)?;
+        }
+        Ok((spare.unwrap_or_default(), None))
     }
 
     fn locked<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {

@@ -4,7 +4,7 @@ mod editor;
 mod page;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -72,14 +72,25 @@ pub fn prepare(view: &View, typed: Option<Typed>, context: &Context) -> Result<R
 
 /// Refuses a prompt whose review could not begin, and keeps its text.
 pub fn give_up(error: &anyhow::Error, call: &Call, context: &Context) -> Result<Reply> {
-    let typed = Prompt::decode(call)?.typed;
-    let text = typed.text.clone();
-    let review = Review { mark: short_hash(text.as_bytes()), typed: Some(typed) };
-    let whereabouts = match files::replace_private(&review.draft(context), text.as_bytes()) {
-        Ok(()) => review.whereabouts(context),
-        Err(cause) => format!("Your text could not be saved: {cause:#}"),
-    };
+    let whereabouts = keep(&Prompt::decode(call)?.typed.text, context);
     Ok(Reply::refusing(format!("Nothing was sent: {error:#}. {whereabouts}")))
+}
+
+/// Saves text that the TUI has let go of, and says where.
+pub fn keep(text: &str, context: &Context) -> String {
+    let draft = draft(&short_hash(text.as_bytes()), context);
+    match files::replace_private(&draft, text.as_bytes()) {
+        Ok(()) => whereabouts(&draft, context),
+        Err(cause) => format!("Your text could not be saved: {cause:#}"),
+    }
+}
+
+fn draft(mark: &str, context: &Context) -> PathBuf {
+    drafts_folder(context).join(format!("{mark}.md"))
+}
+
+fn whereabouts(draft: &Path, context: &Context) -> String {
+    format!("Your text is in {}", context.abbreviate(draft))
 }
 
 pub fn conduct(call: &Call, settings: Result<Settings>, context: &Context) -> Result<Reply> {
@@ -163,12 +174,11 @@ impl Review {
     }
 
     fn draft(&self, context: &Context) -> PathBuf {
-        drafts_folder(context).join(format!("{}.md", self.mark))
+        draft(&self.mark, context)
     }
 
     fn whereabouts(&self, context: &Context) -> String {
-        let place = |_| format!("Your text is in {}", context.abbreviate(&self.draft(context)));
-        self.typed.as_ref().map(place).unwrap_or_default()
+        self.typed.as_ref().map(|_| whereabouts(&self.draft(context), context)).unwrap_or_default()
     }
 }
 
