@@ -26,6 +26,11 @@ pub fn time(sandbox: &Sandbox, words: &[&str], input: Option<&Path>) -> Result<T
 pub fn time_afresh(sandbox: &Sandbox, words: &[&str], mut before: impl FnMut() -> Option<PathBuf>) -> Result<Timing> {
     let mut prepare = |program: &str, arguments: &[&str]| -> Result<Command> {
         let input = before();
+        let unresolved = sandbox.prepare(program, &[]).into_command();
+        let path = unresolved.get_envs().find(|(name, _)| *name == "PATH").and_then(|(_, path)| path);
+        // With a bare name Rust forks, which takes the longer the more memory this process has held.
+        let program =
+            which::which_in(program, path, sandbox.project()).with_context(|| format!("cannot find {program}"))?;
         let mut command = sandbox.prepare(program, arguments).into_command();
         command.stdin(input.map(File::open).transpose()?.map_or(Stdio::null(), Stdio::from)).stdout(Stdio::null());
         Ok(command)
