@@ -8,6 +8,7 @@ use ctxbelt_core::config::{self, HostConfig};
 use ctxbelt_core::host::{self, Host};
 use ctxbelt_core::options::Options;
 use ctxbelt_core::plugin_entry::is_our_plugin;
+use ctxbelt_core::protocol::Manifest;
 use ctxbelt_core::{Context, cli};
 use serde::Serialize;
 
@@ -31,13 +32,16 @@ pub struct Roster {
     pub unknown_options: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Listed {
     pub name: String,
     pub command: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stand_in: Option<Vec<String>>,
+    /// Where the shim need not ask for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub manifest: Option<Manifest>,
     /// The `ctxbelt.toml` that names a tool of the user's own.
     #[serde(skip)]
     pub named_in: Option<PathBuf>,
@@ -46,7 +50,8 @@ pub struct Listed {
 /// Whatever goes wrong is a warning: without an answer, skills that are off would come back.
 pub fn run(&Arguments { packaged }: &Arguments, context: &Context) -> Result<ExitCode> {
     let generation = Host::calling(context);
-    if context.variable("CTXBELT_HOST").is_some() {
+    let is_for_the_shim = context.variable("CTXBELT_HOST").is_some();
+    if is_for_the_shim {
         cli::or_warn(host::note_run(context, generation));
         housekeeping::run(context);
     }
@@ -57,7 +62,10 @@ pub fn run(&Arguments { packaged }: &Arguments, context: &Context) -> Result<Exi
     // Where OpenCode 1 refuses to start, OpenCode 2 silently does without the file, and any options of ours in it.
     let host_warnings = config.iter().flat_map(|config| &config.warnings);
     host_warnings.filter(|warning| warning.ends_with(config::WHOLE_LAYER)).for_each(cli::warn);
-    let roster = Roster::load(context, &installation, config.as_ref());
+    let mut roster = Roster::load(context, &installation, config.as_ref());
+    if is_for_the_shim {
+        roster.add_manifests(&installation, context);
+    }
     roster.errors.iter().chain(&roster.unknown_options).for_each(cli::warn);
     if !packaged && !shim::outdated(&context.plugin_dir()).is_empty() {
         let command = installation.setup_command(&context.directory);
@@ -85,7 +93,7 @@ impl Roster {
             stand_in: ctxbelt.map(|ctxbelt| vec![ctxbelt.to_owned(), "stand-in".to_owned(), name.clone()]),
             name,
             command: vec![path.to_string_lossy().into_owned()],
-            named_in: None,
+            ..Listed::default()
         };
         let mut roster = Self { tools: ours.into_iter().map(listed).collect(), ..Self::default() };
         let (options, mut faults) = Options::load_sound(context, config);
@@ -95,10 +103,30 @@ impl Roster {
         roster
     }
 
+    /// This binary holds the code of each tool that was installed with it, which spares OpenCode's start a process
+    /// for each. One that has been replaced since is asked.
+    fn add_manifests(&mut self, installation: &Installation, context: &Context) {
+        let written = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+        let installed_at = written(Installation::store(context).path()).max(written(&installation.ctxbelt));
+        let beside = installation::tools_beside(&installation.ctxbelt, &[]);
+        for listed in self.tools.iter_mut().filter(|listed| listed.named_in.is_none()) {
+            let path = beside.get(&listed.name).filter(|path| **path == Path::new(&listed.command[0]));
+            if path.and_then(|path| written(path)).is_some_and(|at| Some(at) <= installed_at) {
+                listed.manifest =
+                    TOOLS.iter().find(|tool| tool.name == listed.name).map(|tool| (tool.manifest)(context));
+            }
+        }
+    }
+
     fn apply(&mut self, options: &Options, context: &Context) {
         for own in options.own_tools(context).filter_map(|own| note(&mut self.errors, own)) {
             self.tools.retain(|tool| !tool.name.eq_ignore_ascii_case(&own.name));
-            self.tools.push(Listed { name: own.name, command: own.command, stand_in: None, named_in: Some(own.file) });
+            self.tools.push(Listed {
+                name: own.name,
+                command: own.command,
+                named_in: Some(own.file),
+                ..Listed::default()
+            });
         }
         self.tools.retain(|tool| note(&mut self.errors, options.is_enabled(&tool.name)).unwrap_or(true));
         self.unknown_options = options.unknown_to_all(&TOOLS);

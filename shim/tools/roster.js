@@ -54,12 +54,16 @@ export async function loadRoster({ host, directory }, records, reporter) {
     }
   };
 
-  const answered = await ask("ctxbelt", "tools", listCommand, (answer) => checkList(answer.tools));
+  const answered = await ask("ctxbelt", "tools", listCommand, ({ tools }) =>
+    checkList(tools).map((tool) => ({ ...tool, manifest: tool.manifest && checkManifest(tool.manifest) })),
+  );
   const listed = answered ?? (await remembered()) ?? (await installedFor(directory).catch(() => []));
 
   const found = await Promise.all(
-    listed.map(async ({ name, command, standIn }) => {
+    listed.map(async ({ name, command, standIn, manifest: given }) => {
+      if (answered && given) reporter.succeeded(name, "manifest", "");
       const manifest =
+        (answered && given) ??
         (await ask(name, "manifest", () => [...command, "manifest"], checkManifest)) ??
         (standIn && !overran.has("ctxbelt")
           ? await ask("ctxbelt", "manifest", () => [...standIn, "manifest"], checkManifest)

@@ -49,7 +49,7 @@ impl Trip {
     /// The shim's first question goes to the recorded `ctxbelt`.
     pub fn to_ctxbelt(context: &Context, binary: &Path, setup: &str) -> Self {
         let command = vec![binary.to_string_lossy().into_owned()];
-        let mut trip = Self::planned(&Listed { name: "ctxbelt".to_owned(), command, stand_in: None, named_in: None });
+        let mut trip = Self::planned(&Listed { name: "ctxbelt".to_owned(), command, ..Listed::default() });
         let mut tools = trip.subcommand(context, "tools");
         // With this it would note that OpenCode has run.
         tools.env_remove("CTXBELT_HOST");

@@ -383,3 +383,27 @@ fn a_project_that_was_never_set_up_does_not_take_the_plugin_with_it() {
     ctxbelt(&sandbox, "uninstall --yes --project").success();
     assert!(sandbox.path(PLUGIN).join("server.js").exists());
 }
+
+#[test]
+fn the_shim_is_given_the_manifest_of_a_tool_that_is_as_it_was_installed() {
+    let sandbox = Sandbox::default();
+    let ctxbelt = copy_binaries(&sandbox);
+    sandbox.command(ctxbelt.to_str().unwrap(), &["setup", "--yes"]).success();
+    fs::remove_file(ctxbelt.with_file_name("mdtracker")).unwrap();
+    let later = std::time::SystemTime::now() + std::time::Duration::from_secs(1);
+    fs::File::open(ctxbelt.with_file_name("token-usage")).unwrap().set_modified(later).unwrap();
+
+    let ask = |program: &Path, question| {
+        sandbox.prepare(program, &[question]).env("CTXBELT_HOST", "2").run().success().json()
+    };
+    let listed = ask(&ctxbelt, "tools");
+    let given =
+        Vec::from_iter(listed["tools"].as_array().unwrap().iter().filter(|tool| tool.get("manifest").is_some()));
+    assert_eq!(
+        Vec::from_iter(given.iter().map(|tool| &tool["name"])),
+        ["context-preview", "likecodex", "micromanager"]
+    );
+    for tool in given {
+        assert_eq!(tool["manifest"], ask(Path::new(tool["command"][0].as_str().unwrap()), "manifest"));
+    }
+}

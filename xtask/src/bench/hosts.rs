@@ -10,7 +10,8 @@ use super::sandbox;
 use super::timing::median;
 
 const PLUGIN: &str = "~/.local/share/ctxbelt/plugin";
-pub const ROUNDS: usize = 5;
+/// A start varies by more than the plugin adds to it.
+const STARTS: usize = 21;
 const IDLE: Duration = Duration::from_secs(5);
 /// Put at the top of each of the shim's files, where it stands in for the globals.
 const TIMER_SPIES: &str = r#"import { appendFileSync as spyOn } from "node:fs";
@@ -28,7 +29,7 @@ pub fn start() {
             started.elapsed().as_secs_f64() * 1000.0
         };
         // In turns, and without the first, which makes the database.
-        let rounds: Vec<_> = (0..=ROUNDS).map(|_| labs.each_ref().map(start_ms)).collect();
+        let rounds: Vec<_> = (0..=STARTS).map(|_| labs.each_ref().map(start_ms)).collect();
         let [empty, ours] = medians(&rounds[1..]);
         println!(
             "OpenCode {}: the prompt shows in {ours:.0} ms, and {empty:.0} ms with an empty plugin: {:.2} times",

@@ -5,9 +5,10 @@ use std::time::Instant;
 use ctxbelt_lab::{Host, Lab, Step};
 use serde_json::json;
 
-use super::hosts::{ROUNDS, lab, medians};
+use super::hosts::{lab, medians};
 use super::inputs;
 
+const ROUNDS: usize = 5;
 const STEPS: usize = 150;
 const MIXED_TURN: usize = 15;
 

@@ -51,7 +51,7 @@ pub enum Subcommand {
 impl Subcommand {
     pub fn run(self, tool: &Tool, context: &Context) -> Result<ExitCode> {
         match self {
-            Self::Manifest => cli::print_json(&manifest_of(tool, context))?,
+            Self::Manifest => cli::print_json(&manifest_if_enabled(tool, context))?,
             Self::Hook => answer(tool, context)?,
         }
         Ok(ExitCode::SUCCESS)
@@ -59,7 +59,7 @@ impl Subcommand {
 }
 
 /// The shim asks a tool that is not enabled only while `ctxbelt`, which would have left it out, is down.
-fn manifest_of(tool: &Tool, context: &Context) -> Manifest {
+fn manifest_if_enabled(tool: &Tool, context: &Context) -> Manifest {
     let is_enabled = Options::load_sound(context, None).0.is_enabled(tool.name).unwrap_or(true);
     if is_enabled { (tool.manifest)(context) } else { Manifest::new(tool.name, 0) }
 }
