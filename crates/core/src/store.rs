@@ -137,14 +137,19 @@ impl<T: Document> Store<T> {
             Found::Damaged(cause) => cause,
         };
         let aside = self.sibling(&format!("{DAMAGED}{}", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ")));
-        fs::rename(&self.path, &aside).with_context(|| format!("{cause}; and it cannot be set aside"))?;
         let spare = T::HAS_SPARE.then(|| Self::at(self.sibling(SPARE))).filter(|spare| spare.path.exists());
         let spare = spare.and_then(|spare| spare.peek().ok());
-        let instead = if spare.is_some() { "what ctxbelt last wrote is restored" } else { "a new one begun" };
-        cli::warn(format_args!("{cause}; the file is kept as {}, and {instead}", aside.display()));
-        if let Some(spare) = &spare {
+        let failed = || format!("{cause}; and it cannot be set aside");
+        let instead = if let Some(spare) = &spare {
+            // Not renamed: a reader that came in between would find no file, and so no choices.
+            fs::copy(&self.path, &aside).with_context(failed)?;
             files::replace_private(&self.path, &encode(spare)?)?;
-        }
+            "what ctxbelt last wrote is restored"
+        } else {
+            fs::rename(&self.path, &aside).with_context(failed)?;
+            "a new one begun"
+        };
+        cli::warn(format_args!("{cause}; the file is kept as {}, and {instead}", aside.display()));
         Ok((spare.unwrap_or_default(), None))
     }
 
