@@ -86,7 +86,7 @@ fn embedded(text: &str) -> impl Iterator<Item = &str> {
         // And not `token-server:2.0` or `https://auth.example.com:8443/mcp`.
         let is_header = || ["key", "token", "authorization"].iter().any(|end| name.to_lowercase().ends_with(end));
         let names_secret = match separator {
-            " " => name == "Bearer" || name.starts_with('-') && is_secret(name),
+            " " => matches!(name, "Bearer" | "Basic") || name.starts_with('-') && is_secret(name),
             ":" => is_header() || rest.starts_with(' ') && is_secret(name),
             _ => is_secret(name),
         };
@@ -128,7 +128,7 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let context = Context::isolated(home.path(), home.path()).with_variable("MINE", "secret-01");
         let config = json!({
-            "provider": {"p": {"options": {"apiKey": "{env:MINE}", "headers": {"X-Team": "token secret-02", "X-Title": "opencode"}}}},
+            "provider": {"p": {"options": {"apiKey": "{env:MINE}", "headers": {"X-Team": "Bearer secret-02", "X-Repo": "token secret-16", "X-Title": "opencode"}}}},
             "mcp": {
                 "far": {"type": "remote", "url": "https://me:secret-03@example.com/mcp?token=secret-04&mode=readonly"},
                 "flags": {"type": "local", "command": ["x", "--header=Authorization: Bearer secret-09", "--env=KEY=secret-10", "-H", "api-key:secret-13"]},
@@ -139,13 +139,16 @@ mod tests {
         });
         files::replace(&context.opencode_config_dir().join("opencode.json"), config.to_string().as_bytes()).unwrap();
         files::replace(&context.opencode_data_dir().join("auth.json"), br#"{"p": {"key": "secret-08"}}"#).unwrap();
-        let text: String =
-            (1..=14).map(|number| format!("secret-{number:02} ")).chain([r#"secret\"15 "#.into()]).collect();
+        let text: String = (1..=14)
+            .chain([16])
+            .map(|number| format!("secret-{number:02} "))
+            .chain([r#"secret\"15 "#.into()])
+            .collect();
         let plain = "production readonly a-server opencode somebody";
         for generation in [Generation::One, Generation::Two] {
             assert_eq!(
                 Credentials::load(&context, generation).hide(text.clone() + plain),
-                "[credential] ".repeat(15) + plain
+                "[credential] ".repeat(16) + plain
             );
         }
     }

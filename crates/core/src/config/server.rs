@@ -141,7 +141,7 @@ mod tests {
     #[test]
     fn a_command_is_shown_without_its_credentials_and_with_all_that_it_runs() {
         for words in [
-            &["GITHUB_PAT=%", "run", "--passwd", "%", "--cookie=%", "X-Api-Key:%", "a=b"][..],
+            &["GITHUB_PAT=%", "run", "--passwd", "%", "--cookie=%", "X-Api-Key:%", "a=b", "X-Team: Basic %"][..],
             &["--//npm.example/:_authToken=%", "--db=host/db;password=%", "-H", "Authorization: token %"],
             &["./refresh-token", "./server.sh", "keycloak-mcp:latest", "key:;./other.sh", "KEY=%;./more"],
         ] {
