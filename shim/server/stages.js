@@ -43,8 +43,10 @@ export class Stages {
     this.#steps.delete(session);
     if (!messages) return undefined;
     return async () => {
-      if (!this.#rules.has(prompt.id)) this.#rules.set(prompt.id, this.#rulesFor(session, about.agent, prompt.tools));
-      const [tools, rules] = await Promise.all([this.#toolsFor(about), this.#rules.get(prompt.id)]);
+      const [tools, rules] = await Promise.all([
+        this.#toolsFor(about),
+        lookedUp(this.#rules, prompt.id, () => this.#rulesFor(session, about.agent, prompt.tools)),
+      ]);
       return { ...about, system, messages, tools, rules };
     };
   }
@@ -65,10 +67,7 @@ export class Stages {
         offered.map(({ id, description, parameters }) => [id, { description, input: parameters }]),
       );
     };
-    const tools = this.#tools.get(key) ?? list();
-    this.#tools.set(key, tools);
-    tools.catch(() => this.#tools.delete(key));
-    return tools;
+    return lookedUp(this.#tools, key, list);
   }
 
   /**
@@ -93,4 +92,18 @@ export class Stages {
     ];
     return lists.filter(Array.isArray).flat();
   }
+}
+
+/**
+ * What `lookUp` gave for `key` before, unless that failed.
+ * @template T
+ * @param {Map<string, Promise<T>>} known
+ * @param {string} key
+ * @param {() => Promise<T>} lookUp
+ */
+function lookedUp(known, key, lookUp) {
+  const found = known.get(key) ?? lookUp();
+  known.set(key, found);
+  found.catch(() => known.delete(key));
+  return found;
 }
