@@ -173,9 +173,7 @@ fn list_plugin(context: &Context, scope: &Scope, half: Half) -> Result<Vec<Listi
     let ours = |list: &PluginList| list.entries().into_iter().filter(|entry| is_our_plugin(&entry.spec, context));
 
     for list in &lists {
-        let astray =
-            ours(list).filter(|entry| !is_our_package(&entry.spec) && !leads_here(context, &entry.spec, &list.path));
-        astray.for_each(|entry| entry.point_at(spec));
+        ours(list).filter(|entry| !leads_here(context, &entry.spec, &list.path)).for_each(|entry| entry.point_at(spec));
     }
     // Adding a second list could hide the user's own, so one that exists comes before the file that wins.
     let in_force = lists.iter().rposition(PluginList::has_list);
@@ -207,7 +205,7 @@ fn new_file(context: &Context, scope: &Scope, half: Half) -> Result<PathBuf> {
     Ok(if is_reserved { jsonc } else { json })
 }
 
-/// Whether OpenCode gets to the plugin folder from `spec`, as written in `file`. It does not expand `~`.
+/// Whether OpenCode gets to the plugin, as its folder or its package, from `spec`, as written in `file`. It does not expand `~`.
 pub fn leads_here(context: &Context, spec: &str, file: &Path) -> bool {
     let path = match spec.strip_prefix("{env:").and_then(|rest| rest.split_once('}')) {
         Some((name, rest)) => format!("{}{rest}", context.variable(name).unwrap_or_default()),
@@ -215,5 +213,7 @@ pub fn leads_here(context: &Context, spec: &str, file: &Path) -> bool {
     };
     let path = file.with_file_name(path.trim_start_matches("file://"));
     let folder = context.plugin_dir();
-    path == folder || path.canonicalize().is_ok_and(|real| folder.canonicalize().is_ok_and(|folder| folder == real))
+    is_our_package(spec)
+        || path == folder
+        || path.canonicalize().is_ok_and(|real| folder.canonicalize().is_ok_and(|folder| folder == real))
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ctxbelt_core::config::HostConfig;
 use ctxbelt_core::host::{self, Installed};
-use ctxbelt_core::plugin_entry::{is_our_package, is_our_plugin};
+use ctxbelt_core::plugin_entry::is_our_plugin;
 use ctxbelt_core::{Context, Generation};
 
 use super::finding::Finding;
@@ -87,8 +87,7 @@ fn tui_registration(context: &Context, subject: &str, setup: &str) -> Vec<Findin
 /// `entries` are config files and their specs, lowest precedence first.
 fn registration(context: &Context, subject: &str, half: &str, entries: Vec<(PathBuf, String)>, setup: &str) -> Finding {
     let ours = entries.iter().filter(|(_, spec)| is_our_plugin(spec, context));
-    let (sound, astray): (Vec<_>, Vec<_>) =
-        ours.partition(|(file, spec)| is_our_package(spec) || setup::leads_here(context, spec, file));
+    let (sound, astray): (Vec<_>, Vec<_>) = ours.partition(|(file, spec)| setup::leads_here(context, spec, file));
     let switch = entries.iter().rev().take_while(|entry| !sound.contains(entry)).find(|(_, spec)| spec == "-ctxbelt");
     match (switch, sound.last(), astray.last()) {
         (Some((file, spec)), ..) => {

@@ -83,16 +83,7 @@ impl SessionFiles {
 
 fn in_database(typed: Option<&str>, context: &Context) -> Result<Option<(Database, Session)>> {
     let Some(database) = cli::or_warn(Database::open_usual(context)).flatten() else { return Ok(None) };
-    let session = match typed {
-        None => database.latest_session(context.project_root())?,
-        Some(typed) => {
-            let mut found = database.sessions_starting(typed)?;
-            let ids: Vec<_> = found.iter().map(|session| session.id.as_str()).collect();
-            let index = (!ids.is_empty()).then(|| index_by_prefix(typed, &ids)).transpose()?;
-            index.map(|index| found.swap_remove(index))
-        }
-    };
-    Ok(session.map(|session| (database, session)))
+    Ok(database.find_session(typed, context.project_root())?.map(|session| (database, session)))
 }
 
 fn listed(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {

@@ -28,20 +28,23 @@ pub(crate) fn screen_columns() -> Option<usize> {
 pub(crate) fn wrapped(text: &str, columns: usize) -> String {
     let wrap = |line: &str| {
         let plain = anstream::adapter::strip_str(line).to_string();
+        if plain.width() <= columns {
+            return line.to_owned();
+        }
         let mut starts = plain.rmatch_indices("  ").map(|(at, gap)| plain[..at + gap.len()].width());
         let indent = " ".repeat(starts.find(|start| *start <= columns / 2).unwrap_or(2));
-        let options = textwrap::Options::new(columns).subsequent_indent(&indent).break_words(false);
-        let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
-        if plain.width() <= columns { line.to_owned() } else { textwrap::fill(line, options) }
+        textwrap::fill(line, whole_words(columns).subsequent_indent(&indent))
     };
     text.split('\n').map(wrap).collect::<Vec<_>>().join("\n")
 }
 
 /// Printable lines of at most `columns`. A word that is longer is cut.
 pub fn paragraph(text: &str, columns: usize) -> Vec<String> {
-    let options =
-        textwrap::Options::new(columns).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::wrap(&printable(text), options).iter().map(|line| fit(line, columns)).collect()
+    textwrap::wrap(&printable(text), whole_words(columns)).iter().map(|line| fit(line, columns)).collect()
+}
+
+fn whole_words<'a>(columns: usize) -> textwrap::Options<'a> {
+    textwrap::Options::new(columns).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation)
 }
 
 /// A tool's rows as a terminal shows them.

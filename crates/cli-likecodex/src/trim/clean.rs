@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr_iter, memchr3};
+use memchr::{memchr, memchr3};
 
 use super::signals;
 use crate::marks::MARK;
@@ -18,13 +18,6 @@ pub fn as_displayed(text: &str) -> Cow<'_, str> {
     let mut displayed = String::with_capacity(text.len() + 1);
     text.lines().for_each(|line| displayed.extend([&line_as_displayed(line), "\n"]));
     displayed.into()
-}
-
-/// As `str::lines` gives those of a displayed text, and several times as fast where they are short.
-pub fn lines(text: &str) -> impl Iterator<Item = &str> {
-    let ends =
-        memchr_iter(b'\n', text.as_bytes()).chain((!text.is_empty() && !text.ends_with('\n')).then_some(text.len()));
-    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
 }
 
 fn is_plain(text: &str) -> bool {

@@ -15,7 +15,7 @@ const CLOSING_LINES: usize = 3;
 
 pub fn shorten(text: &str, limit: Limit) -> String {
     let displayed = clean::as_displayed(text);
-    let mut lines: Vec<_> = clean::lines(&displayed).collect();
+    let mut lines: Vec<_> = displayed.lines().collect();
     let notice = format!("{MARK}leading timestamps omitted]\n");
     // Times may be what was asked for, so they go only for want of room.
     if limit.chars < 10 * notice.len()

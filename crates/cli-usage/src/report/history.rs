@@ -1,7 +1,6 @@
 //! Every step that a filter admits, added up by session, day and model. Each report regroups these cells.
 
-use std::collections::BTreeSet;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 

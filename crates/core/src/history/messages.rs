@@ -1,6 +1,7 @@
 //! A session's messages, from whichever generation's tables have the latest.
 
 use anyhow::Result;
+use rusqlite::Row;
 use serde_json::value::RawValue;
 
 use super::{Database, Session};
@@ -35,8 +36,9 @@ impl Database {
             let from_two = if self.tables.parts_of_two { FROM_TWO_WITH_PARTS } else { FROM_TWO };
             let mut statement = self.connection.prepare(if from_one { FROM_ONE } else { from_two })?;
             let mut messages = Vec::new();
-            for row in statement.query_map([&session.id], |row| row.get::<_, String>(0))? {
-                messages.push(RawValue::from_string(jsonc::without_lone_surrogates(&row?).into_owned())?);
+            let json = |row: &Row| Ok(jsonc::without_lone_surrogates(row.get_ref(0)?.as_str()?).into_owned());
+            for row in statement.query_map([&session.id], json)? {
+                messages.push(RawValue::from_string(row?)?);
             }
             Conversation::decode(messages.iter().map(|message| &**message))
         })

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 use indexmap::IndexMap;
 use rusqlite::{Row, ToSql, params_from_iter};
 
@@ -65,14 +65,19 @@ impl Database {
 
     /// The session whose id is, or alone starts with, what the user typed; with nothing typed, the project's latest.
     pub fn pick_session(&self, typed: Option<&str>, root: &Path) -> Result<Session> {
-        let Some(typed) = typed else {
-            return self
-                .latest_session(root)?
-                .ok_or_else(|| anyhow::anyhow!("there is no session in {} yet", root.display()));
-        };
+        self.find_session(typed, root)?.with_context(|| match typed {
+            Some(typed) => no_such_prefix(typed),
+            None => format!("there is no session in {} yet", root.display()),
+        })
+    }
+
+    /// The same, for a caller that has somewhere else to look.
+    pub fn find_session(&self, typed: Option<&str>, root: &Path) -> Result<Option<Session>> {
+        let Some(typed) = typed else { return self.latest_session(root) };
         let mut found = self.sessions_starting(typed)?;
-        let index = index_by_prefix(typed, &found.iter().map(|session| session.id.as_str()).collect::<Vec<_>>())?;
-        Ok(found.swap_remove(index))
+        let ids: Vec<_> = found.iter().map(|session| session.id.as_str()).collect();
+        let index = (!ids.is_empty()).then(|| index_by_prefix(typed, &ids)).transpose()?;
+        Ok(index.map(|index| found.swap_remove(index)))
     }
 
     /// The one used last in `root` or below it, subagents aside.
@@ -221,9 +226,13 @@ pub fn index_by_prefix(typed: &str, ids: &[&str]) -> Result<usize> {
     match (ids.iter().position(|id| *id == typed), ids) {
         (Some(exact), _) => Ok(exact),
         (None, [_]) => Ok(0),
-        (None, []) => bail!("no session's id starts with \"{typed}\""),
+        (None, []) => bail!(no_such_prefix(typed)),
         (None, _) => {
             bail!("several sessions start with \"{typed}\", among them {}", ids[..ids.len().min(5)].join(", "))
         }
     }
+}
+
+fn no_such_prefix(typed: &str) -> String {
+    format!("no session's id starts with \"{typed}\"")
 }
